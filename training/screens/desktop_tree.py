@@ -281,6 +281,8 @@ class Labeller:
             role = "menu" if place.parent == Role.MENU_BAR else "button"
         elif role == "icon" and name and place.parent in (Role.LAYERED_PANE, Role.PANEL) and height > 40:
             role = "item"  # A file in an icon view.
+        elif role == "checkbox" and height > 60 and width > 1.6 * height:  # A whole checkable group box.
+            return None
         elif role == "icon" and max(width, height) > 72:
             self.unknown.append((place.layer, box))
             return None
@@ -290,8 +292,9 @@ class Labeller:
             (place.toolbar and place.toolkit == "qt") or (23 <= width < 1.6 * height)
         ):
             role = "button"  # Tool buttons that stay down are reported as check boxes.
-        elif role == "button" and node.get_localized_role_name() == "switch":
-            role = "switch"
+        elif role == "button" and place.toolkit == "gtk" and not name and 1.7 * height < width <= 56:
+            # GTK 3 reports a switch as a toggle button with no name.
+            role = "switch" if node.get_role() == Role.TOGGLE_BUTTON and width >= 40 else role
         if role in ("field", "dropdown", "slider", "switch"):
             name = self.caption(node) or name
         element = {
@@ -357,8 +360,11 @@ class Labeller:
                 return False
         if role in ("label", "menu_item", "menu") and not name:
             return False
+        middle = (box[1] + box[3]) // 2
         # Toolkits stretch these across their row; the element is the part that is drawn.
         if drawn and role in ("label", "checkbox", "radio", "icon"):
+            if role in ("checkbox", "radio"):  # An empty indicator can be too faint to count as drawn.
+                drawn = (box[0], min(drawn[1], middle - 6 * unit), drawn[2], max(drawn[3], middle + 6 * unit))
             box = overlap(grow(drawn, 2 * unit, 2 * unit), box)
         element["box"] = box
         if role == "button":
@@ -385,8 +391,8 @@ class Labeller:
             return False
         if not toolbar and len(name) <= 3 and height <= 15:
             return True
-        if width <= (25 if toolbar else 18):  # Flat icons, such as the arrows of Undo and Redo.
-            return False
         if height >= 34:  # Words under an icon.
             return True
+        if width <= (25 if toolbar else 18):  # Flat icons, such as the arrows of Undo and Redo.
+            return False
         return width > 1.5 * height if height <= 15 else width > height + 4.5 * min(len(name), 16) + 4

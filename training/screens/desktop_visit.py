@@ -23,7 +23,8 @@ NEVER = re.compile(
     r"quit|exit|close|delete|remove|trash|erase|clear|revert|online|web|internet|update|download|upload|bug|"
     r"donat|help|manual|connect|send|mail|share|sync|print|run|exec|build|terminal|root|admin|kill|"
     r"new window|full ?screen|translat|get |push|pull|fetch|clone|url|stream|"
-    r"podcast|radio|subscri|feed|server|site|network|remote|cddb|import from|cover|lyric|account",
+    r"podcast|radio|subscri|feed|server|site|network|remote|cddb|import from|cover|lyric|account|"
+    r"report|problem|homepage|faq|forum",
     re.I,
 )
 FILE_CHOOSER = re.compile(r"open|save|import|export|load|file|folder|image", re.I)
@@ -193,7 +194,7 @@ class Visit:
             if not self.wait_for([], 1.2, popup=True):
                 continue
             row = self.choose(self.look(f"{menu['name']} menu open" if number < MENUS else None))
-            if row:
+            if row and menu["name"] != "Help":  # Its rows lead to web pages.
                 self.desktop.click(row["box"])
                 dialogs += self.dialog(main, row["name"])
         if not menus and elements:
