@@ -64,13 +64,18 @@ class Settings(Record):
     max_pixels: int | None = Field(default=None, ge=100_000)
     price: tuple[NonNegativeFloat, NonNegativeFloat] | None = None
     calibration: Path | None = None
-    encoder_dir: Path | None = None
+    accessibility: bool = True
+    allow_windows: tuple[Text, ...] | None = None
+    allow_folders: tuple[Path, ...] = ()
+    audit_log: Path | None = None
+    dry_run: bool = False
     extra_body: dict[str, Any] = {}
     chains: dict[str, dict[str, Any]] = {}
     dialects: dict[str, dict[str, Any]] = {}
 
 
 _NOT_TEXT = ("price", "extra_body", "chains", "dialects")
+_LISTS = ("allow_windows", "allow_folders")
 
 
 def config_path() -> Path:
@@ -80,11 +85,12 @@ def config_path() -> Path:
 
 def load_settings(**options: object) -> Settings:
     """An option that is None is not given."""
-    variables = {
+    variables: dict[str, object] = {
         name: os.environ.get(f"COG_{name.upper()}") or None
         for name in Settings.model_fields
         if name not in _NOT_TEXT
     }
+    variables |= {name: str(variables[name]).split(os.pathsep) for name in _LISTS if variables[name]}
     merged: dict[str, object] = {}
     for where, layer in (
         (str(config_path()), _read_file()),
@@ -115,6 +121,8 @@ def _read_file() -> dict[str, Any]:
     if not path.exists() and not os.environ.get("COG_CONFIG"):
         return {}
     try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        stored = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:
         raise InputError(f"cannot read {path} as UTF-8 TOML: {error}") from None
+    stored.pop("encoder_dir", None)  # Older files may have it; the encoder ships in the wheel.
+    return stored

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, Protocol
 
 from cog_tool.geometry import Point, Size
+from cog_tool.node import Node
 from cog_tool.result import Candidate, Status, Usage
 
 if TYPE_CHECKING:
@@ -38,6 +39,8 @@ class Question:
     wants_box: bool = False
     usage: Usage = field(default_factory=Usage)
     """The grounder adds what it spends here, so that failed calls count too."""
+    nodes: Callable[[], Sequence[Node]] = tuple
+    """Waits for the live screen's accessibility tree, in the pixels of the picture."""
 
 
 @dataclass(frozen=True)

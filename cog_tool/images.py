@@ -8,8 +8,8 @@ import math
 import os
 import threading
 import warnings
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
@@ -17,6 +17,7 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 from cog_tool.errors import InputError
 from cog_tool.files import check_output_path, write_bytes
 from cog_tool.geometry import Box, Frame, Size
+from cog_tool.node import Node
 
 ImageSource = str | os.PathLike[str] | bytes | bytearray | Image.Image
 
@@ -37,6 +38,8 @@ class Shot:
     """The whole image file, or the whole desktop."""
     blanked: Image.Image | None = None
     """A mask of the pixels that were painted out of a live capture."""
+    nodes: Callable[[], Sequence[Node]] = tuple
+    """Waits for a live capture's accessibility tree."""
 
     @classmethod
     def from_source(cls, source: ImageSource, region: Sequence[float] | None = None) -> Shot:
@@ -50,6 +53,13 @@ class Shot:
     @property
     def frame(self) -> Frame:
         return Frame(self.region, Size(*self.image.size))
+
+    def nodes_in(self, view: Frame) -> list[Node]:
+        """The tree in the pixels of a view of this image."""
+        moved = (
+            replace(node, box=view.box_to_inner(self.frame.box_to_inner(node.box))) for node in self.nodes()
+        )
+        return [node for node in moved if view.size.box.contains(node.box.centre)]
 
 
 def clip_region(region: Sequence[float], bounds: Box) -> Box:

@@ -4,11 +4,12 @@ import asyncio
 import functools
 import os
 import threading
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 T = TypeVar("T")
+P = ParamSpec("P")
 _starting = threading.Lock()
 
 
@@ -34,6 +35,16 @@ def run_sync(work: Coroutine[Any, Any, T]) -> T:
         return future.result()
     finally:
         future.cancel()
+
+
+def blocking(method: Callable[P, Coroutine[Any, Any, T]]) -> Callable[P, T]:
+    """The sync form of an async function."""
+
+    @functools.wraps(method, assigned=("__module__", "__doc__"))
+    def wait(*arguments: P.args, **options: P.kwargs) -> T:
+        return run_sync(method(*arguments, **options))
+
+    return wait
 
 
 async def run_in_background(work: Coroutine[Any, Any, T]) -> T:

@@ -12,17 +12,33 @@ from cog_tool.geometry import Box, Point, Size
 Status = Literal["found", "ambiguous", "not_found"]
 
 
+def as_plain(record: Any) -> dict[str, Any]:
+    plain: dict[str, Any] = json.loads(json.dumps(dataclasses.asdict(record)))
+    return plain
+
+
 @dataclass(frozen=True)
 class Candidate:
     point: Point
     box: Box | None = None
     label: str | None = None
     confidence: float | None = None
+    role: str | None = None
+    """Such as `button`, `field` or `menu_item`; only the on-device grounder says."""
+    enabled: bool | None = None
+    checked: bool | None = None
+    """These two are known only from a live screen's accessibility tree."""
 
-    def describe(self) -> str:
+    @property
+    def states(self) -> list[str]:
+        ticked = [] if self.checked is None else ["checked" if self.checked else "unchecked"]
+        return ticked + ["disabled"] * (self.enabled is False)
+
+    def describe(self, before_acting: bool = False) -> str:
         label = f"{json.dumps(self.label, ensure_ascii=False)} " if self.label else ""
         confidence = "" if self.confidence is None else f", confidence {self.confidence:.2f}"
-        return f"{label}at ({self.point.x:g}, {self.point.y:g}){confidence}"
+        states = "".join(f", {'was ' * before_acting}{state}" for state in self.states)
+        return f"{label}at ({self.point.x:g}, {self.point.y:g}){states}{confidence}"
 
 
 @dataclass
@@ -94,8 +110,7 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """Plain lists and dicts, exactly as in the JSON."""
-        plain: dict[str, Any] = json.loads(json.dumps(dataclasses.asdict(self)))
-        return plain
+        return as_plain(self)
 
     def summary(self) -> str:
         """A few lines for a person or an agent."""

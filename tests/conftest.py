@@ -24,7 +24,7 @@ BIN = Path(sys.executable).parent
 def clean_environment(monkeypatch, tmp_path_factory):
     """No test sees the developer's settings, keys or screen."""
     for name in list(os.environ):
-        ours = name.startswith("COG_") and name != "COG_ENCODER_DIR"
+        ours = name.startswith("COG_")
         if ours or name.endswith("_API_KEY") or name in ("DISPLAY", "WAYLAND_DISPLAY", "WINDOWID"):
             monkeypatch.delenv(name)
     empty = tmp_path_factory.getbasetemp() / "empty.toml"

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from cog_tool import Chain, InputError
@@ -52,3 +54,13 @@ def test_a_mistake_names_the_file_and_the_cause(config, text, cause):
     with pytest.raises(InputError, match=rf"config\.toml.*({cause})") as caught:
         Chain(QWEN)
     assert "12345678" not in str(caught.value)
+
+
+def test_a_file_that_names_an_encoder_folder_still_opens(config):
+    config('encoder_dir = "~/minilm"\ntimeout = 7')
+    assert load_settings().timeout == 7
+
+
+def test_lists_in_variables_are_split_like_paths(monkeypatch):
+    monkeypatch.setenv("COG_ALLOW_WINDOWS", os.pathsep.join(["Mousepad", "* - Notes"]))
+    assert load_settings().allow_windows == ("Mousepad", "* - Notes")

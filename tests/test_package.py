@@ -30,3 +30,7 @@ print(json.dumps([cog_tool.locate("the Help menu", image).status, files]))
     )
     assert status == "found"
     assert all(file.startswith(str(tmp_path)) for file in files)
+
+
+def test_the_weights_stay_under_40_megabytes():
+    assert sum(path.stat().st_size for path in (ROOT / "cog_tool/local/weights").iterdir()) <= 40e6

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import base64
 from typing import Any
 
 from cog_tool.loop import run_sync
-from cog_tool.tools.definitions import LOCATE, Tool, available_tools
+from cog_tool.tools.definitions import INSTRUCTIONS, LOCATE, Tool, available_tools
 from cog_tool.tools.desktop import Desktop
 
 try:
@@ -13,14 +14,17 @@ try:
 except ModuleNotFoundError as missing:
     raise ImportError("cog_tool_langchain needs the langchain extra: pip install '.[langchain]'") from missing
 
-__all__ = ["ChainOfGroundToolkit", "LocateTool"]
+__all__ = ["INSTRUCTIONS", "ChainOfGroundToolkit", "LocateTool"]
+
+
+Content = str | list[dict[str, Any]]
 
 
 class _CogTool(BaseTool):
-    _definition: Tool[Any]
+    _definition: Tool
     _desktop: Desktop
 
-    def __init__(self, definition: Tool[Any], desktop: Desktop) -> None:
+    def __init__(self, definition: Tool, desktop: Desktop) -> None:
         super().__init__(
             name=definition.name,
             description=definition.description,
@@ -31,14 +35,23 @@ class _CogTool(BaseTool):
         )
         self._definition, self._desktop = definition, desktop
 
-    def _run(self, target: str, **arguments: Any) -> tuple[str, dict[str, Any] | None]:
-        return run_sync(self._arun(target, **arguments))
+    def _run(self, *target: str, **arguments: Any) -> tuple[Content, dict[str, Any] | None]:
+        return run_sync(self._arun(*target, **arguments))
 
-    async def _arun(self, target: str, **arguments: Any) -> tuple[str, dict[str, Any] | None]:
-        reply = await self._definition.call(self._desktop, {"target": target, **arguments})
-        if reply.result is None:
+    async def _arun(self, *target: str, **arguments: Any) -> tuple[Content, dict[str, Any] | None]:
+        """A bare string as the input is the target."""
+        reply = await self._definition.call(
+            self._desktop, dict(zip(["target"], target, strict=False)) | arguments
+        )
+        if reply.failed and reply.data is None:
             raise ToolException(reply.text)
-        return reply.text, reply.result.to_dict()
+        if reply.picture is None:
+            return reply.text, reply.data
+        image = {
+            "base64": base64.b64encode(reply.picture.data).decode(),
+            "mime_type": reply.picture.mime_type,
+        }
+        return [{"type": "text", "text": reply.text}, {"type": "image", **image}], reply.data
 
 
 class LocateTool(_CogTool):

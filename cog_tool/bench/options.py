@@ -80,6 +80,6 @@ def _describe(link: Link) -> dict[str, Any]:
             "profile": profile,
             "max_pixels": grounder.max_pixels,
         }
-    from cog_tool.local.ranker import shipped_weights
+    from cog_tool.local.ranker import ranker_settings
 
-    return step | {"weights": digest(shipped_weights())}
+    return step | {"weights": digest(ranker_settings())}

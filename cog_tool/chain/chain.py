@@ -9,7 +9,7 @@ import time
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Literal, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
 
 from cog_tool.chain.links import link_steps
 from cog_tool.chain.plans import Plan, choose_plan
@@ -20,6 +20,9 @@ from cog_tool.errors import InputError
 from cog_tool.images import ImageSource, Shot, check_picture_path, save_image
 from cog_tool.loop import run_sync
 from cog_tool.result import Result, Usage
+
+if TYPE_CHECKING:
+    from cog_tool.desktop.capture import Capture
 
 MAX_TARGET_CHARS = 2000
 
@@ -75,7 +78,8 @@ class Chain:
     ) -> Result:
         target = check_request(target, search, image)
         if image is LIVE_SCREEN:
-            return (await self.search_screen(target, search))[0]
+            deadline = await self.start_on_screen()
+            return await self.search_capture(target, await self.capture(search), search, deadline)
         if search.get("monitor") is not None or search.get("window") is not None:
             raise InputError("a monitor or window belongs to the live screen; it cannot go with an image")
         shot = await asyncio.to_thread(Shot.from_source, image, search.get("region"))
@@ -84,7 +88,7 @@ class Chain:
         return result
 
     async def start(self) -> float:
-        """Get the grounders ready, then return the deadline: a first download does not count against it."""
+        """Get the grounders ready, then return the deadline: loading does not count against it."""
         await asyncio.to_thread(self.prepare)
         return self.deadline()
 
@@ -103,18 +107,26 @@ class Chain:
         result = await run.execute(self.links, self.plan.stop, confirm)
         return recalibrated(result, self._measured) if self.settings.calibration else result
 
-    async def search_screen(
-        self, target: str, search: Search, confirm: bool = False
-    ) -> tuple[Result, Shot, float]:
-        """The result, the capture that it came from, and the deadline."""
-        from cog_tool.desktop.capture import capture, check_display
-        from cog_tool.local.grounder import echoes_request
+    async def start_on_screen(self) -> float:
+        """As `start`, but a missing screen is reported before anything is loaded."""
+        from cog_tool.desktop.capture import check_display
 
         await asyncio.to_thread(check_display)
-        deadline = await self.start()
-        shot = await asyncio.to_thread(
-            capture, search.get("monitor"), search.get("window"), search.get("region")
-        )
+        return await self.start()
+
+    async def capture(self, search: Search) -> Capture:
+        from cog_tool.desktop.capture import capture
+
+        scope = search.get("monitor"), search.get("window"), search.get("region")
+        return await asyncio.to_thread(capture, *scope, self.settings.allow_windows)
+
+    async def search_capture(
+        self, target: str, seen: Capture, search: Search, deadline: float, confirm: bool = False
+    ) -> Result:
+        from cog_tool.local.grounder import echoes_request
+
+        on_device = any(link.step.grounder == "local" for link in self.links)
+        shot = (seen.with_tree() if on_device and self.settings.accessibility else seen).shot
         result = await self.search_shot(target, shot, deadline, confirm)
         if result.point and result.steps[-1].destination:
             # The on-device grounder drops echoes itself. A model is only asked to.
@@ -122,7 +134,7 @@ class Chain:
             if await asyncio.to_thread(echoes_request, shot.image, point, target):
                 result = replace(Result("not_found"), steps=result.steps, usage=result.usage)
         await _save(shot, target, result, search)
-        return result, shot, deadline
+        return result
 
 
 def check_request(target: str, search: Search, image: object = None) -> str:

@@ -38,10 +38,8 @@ def describe(
     **options: Any,
 ) -> Description:
     """An instruction for the control at `box` or `point`, by the chain's first model or on-device."""
-    from cog_tool.desktop.capture import capture
-
     place, chain = _place(box, point), Chain.given(chain, options)
-    shot = capture() if image is LIVE_SCREEN else Shot.from_source(image)
+    shot = run_sync(chain.capture({})).shot if image is LIVE_SCREEN else Shot.from_source(image)
     if not shot.region.contains(place.centre):
         raise InputError(f"{tuple(box or point or ())} lies outside the image, corners {shot.region.whole}")
     return run_sync(describe_shot(chain, shot, place, Usage()))
@@ -67,9 +65,7 @@ async def describe_shot(chain: Chain, shot: Shot, place: Box, usage: Usage) -> D
     if model is None:
         from cog_tool.local.grounder import LocalGrounder
 
-        text, verified = await asyncio.to_thread(
-            LocalGrounder(chain.settings.encoder_dir).describe, shot.image, inner
-        )
+        text, verified = await asyncio.to_thread(LocalGrounder().describe, shot.image, inner)
         return Description(text, "local", verified)
     size = Size(*shot.image.size)
     picture = functools.partial(_outlined, shot.image, Frame(size.box, model.input_size(size)), inner)

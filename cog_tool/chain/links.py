@@ -41,7 +41,7 @@ def _grounder(step: Step, settings: Settings, one_model: bool) -> Grounder:
     if step.model is None:
         from cog_tool.local.grounder import LocalGrounder
 
-        return LocalGrounder(settings.encoder_dir)
+        return LocalGrounder()
 
     from cog_tool.models.dialects import all_dialects, choose_dialect
     from cog_tool.models.grounder import ModelGrounder

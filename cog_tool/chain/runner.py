@@ -86,6 +86,7 @@ class Run:
             self.settings.hint,
             self.settings.answer == "box",
             self.usage,
+            lambda: self.shot.nodes_in(frame),
         )
         try:
             answer = await grounder.ground(question)

@@ -46,7 +46,6 @@ _CHAIN_FLAGS: dict[str, tuple[str, Callable[[str], object], str]] = {
     "max_pixels": ("N", int, "the largest picture sent to a model (default: 2116800)"),
     "price": ("IN,OUT", numbers, "USD per million tokens, where the provider reports no cost"),
     "calibration": ("LOG", str, "take confidence values from this eval log of adaptive"),
-    "encoder_dir": ("DIR", str, "a folder with the sentence encoder, instead of downloading it"),
 }
 
 
@@ -70,8 +69,30 @@ def add_chain_flags(parser: argparse.ArgumentParser) -> None:
         group.add_argument(f"--{name.replace('_', '-')}", metavar=metavar, type=kind, help=text)
 
 
+def add_screen_flags(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("live screen")
+    group.add_argument(
+        "--allow-window",
+        dest="allow_windows",
+        metavar="NAME",
+        action="append",
+        help="see and touch only this application or whole title; * is a wildcard; repeatable",
+    )
+    group.add_argument(
+        "--audit-log", metavar="FILE", help="append a line for each action, without typed text"
+    )
+    group.add_argument(
+        "--no-accessibility",
+        dest="accessibility",
+        action="store_false",
+        default=None,
+        help="use pixels alone",
+    )
+
+
 def chain_options(arguments: argparse.Namespace) -> dict[str, Any]:
-    return {name: getattr(arguments, name) for name in _CHAIN_FLAGS}
+    names = (*_CHAIN_FLAGS, "allow_windows", "audit_log", "accessibility")
+    return {name: getattr(arguments, name, None) for name in names}
 
 
 def run_command(parser: Parser, arguments: Sequence[str] | None) -> int:

@@ -6,7 +6,7 @@ import argparse
 import json
 from typing import TYPE_CHECKING
 
-from cog_tool.cli.arguments import add_chain_flags, chain_options, numbers
+from cog_tool.cli.arguments import add_chain_flags, add_screen_flags, chain_options, numbers
 from cog_tool.errors import InputError, NotActedError
 
 if TYPE_CHECKING:
@@ -30,6 +30,7 @@ def add_commands(commands: Commands) -> None:
         parser.add_argument("--json", action="store_true", help="print the whole result as JSON")
         parser.add_argument("--save", metavar="PICTURE", help="draw the result and each step's view")
         add_chain_flags(parser)
+        add_screen_flags(parser)
     locate.add_argument("--output", metavar="FILE", help="also write the JSON to this file")
     click.add_argument("--dry-run", action="store_true", help="check that it would click, without clicking")
 
@@ -65,7 +66,7 @@ def _locate(arguments: argparse.Namespace) -> int:
 
 
 def _click(arguments: argparse.Namespace) -> int:
-    from cog_tool.tools.desktop import Desktop, click_summary
+    from cog_tool.tools.desktop import Desktop
 
     desktop = Desktop(**chain_options(arguments))
     try:
@@ -73,6 +74,6 @@ def _click(arguments: argparse.Namespace) -> int:
     except NotActedError as refusal:
         print(json.dumps(refusal.result.to_dict() | {"clicked": False}) if arguments.json else refusal)
         return refusal.exit_status
-    as_json = json.dumps(result.to_dict() | {"clicked": not arguments.dry_run})
-    print(as_json if arguments.json else click_summary(result, arguments.dry_run))
+    as_json = json.dumps(result.to_dict() | {"clicked": result.changed is not None})
+    print(as_json if arguments.json else result.summary())
     return 0

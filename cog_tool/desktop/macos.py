@@ -6,23 +6,59 @@ import contextlib
 from collections.abc import Iterator
 from types import ModuleType
 
+import AppKit
 import Quartz
 
-from cog_tool.desktop.system import Window, import_pyautogui
+from cog_tool.desktop.portable_keyboard import PortableKeyboard, utf16_units
+from cog_tool.desktop.system import Keyboard, System, Window, import_pyautogui
 from cog_tool.errors import DesktopError
-from cog_tool.geometry import Box
+from cog_tool.geometry import Box, Point
 
 _GRANT = "to the application that started cog-tool, in System Settings > Privacy & Security, and restart it"
 
 
-class MacOS:
+class MacOS(System):
     def __init__(self) -> None:
         # Without the grant, captures show only the wallpaper and nothing reports it.
         if not Quartz.CGPreflightScreenCaptureAccess():
             raise DesktopError(f"macOS forbids capture; grant Screen Recording {_GRANT}")
+        if (Quartz.CGSessionCopyCurrentDictionary() or {"CGSSessionScreenIsLocked": 1}).get(
+            "CGSSessionScreenIsLocked"
+        ):
+            raise DesktopError(
+                "there is no interactive desktop: the screen is locked, or nobody is logged in"
+            )
 
-    def close(self) -> None:
-        pass
+    def keyboard(self) -> contextlib.AbstractContextManager[Keyboard]:
+        return contextlib.nullcontext(PortableKeyboard(import_pyautogui(), self._send_unicode))
+
+    def _send_unicode(self, character: str) -> None:
+        for down in (True, False):
+            event = Quartz.CGEventCreateKeyboardEvent(None, 0, down)
+            Quartz.CGEventSetFlags(event, 0)
+            Quartz.CGEventKeyboardSetUnicodeString(event, len(utf16_units(character)), character)
+            Quartz.CGEventPost(Quartz.kCGHIDEventTap, event)
+
+    def click(self, pyautogui: ModuleType, point: Point, button: str, count: int) -> None:
+        """Two clicks are a double click only if the second says so, which pyautogui's does not."""
+        name = {"primary": "Left", "secondary": "Right"}.get(button, "Other")
+        number = ("Left", "Right", "Other").index(name)
+        for nth in range(1, count + 1):
+            for way in ("Down", "Up"):
+                event = Quartz.CGEventCreateMouseEvent(
+                    None, getattr(Quartz, f"kCGEvent{name}Mouse{way}"), point, number
+                )
+                Quartz.CGEventSetIntegerValueField(event, Quartz.kCGMouseEventClickState, nth)
+                Quartz.CGEventPost(Quartz.kCGHIDEventTap, event)
+
+    def active_window(self) -> int | None:
+        return next((window.id for window in self.windows() if not window.popup), None)
+
+    def focus(self, window: Window) -> None:
+        """Brings its application's front window forward; the caller checks that it was this one."""
+        application = AppKit.NSRunningApplication.runningApplicationWithProcessIdentifier_(window.process_id)
+        if application:
+            application.activateWithOptions_(AppKit.NSApplicationActivateIgnoringOtherApps)
 
     def host_window(self) -> int | None:
         return None

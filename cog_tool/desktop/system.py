@@ -5,12 +5,12 @@ from __future__ import annotations
 import contextlib
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from types import ModuleType
-from typing import Protocol
+from typing import Any, Protocol
 
-from cog_tool.geometry import Box
+from cog_tool.geometry import Box, Point
 
 # pyautogui hangs when two threads use it, and a capture must not fall inside another call's click.
 _desktop_lock = threading.RLock()
@@ -26,6 +26,20 @@ class Window:
     """In desktop coordinates, with its frame."""
     popup: bool = False
     """A menu or tooltip."""
+    parent: int | None = None
+    """The window whose dialog it is."""
+    modal: bool = False
+    """It keeps its parent from taking input."""
+
+
+class Keyboard(Protocol):
+    def holding(self, keys: Sequence[str]) -> contextlib.AbstractContextManager[None]:
+        """Presses the keys in order, and releases them whatever happens."""
+
+    def send(self, character: str) -> None: ...
+
+    def offer(self, text: str) -> contextlib.AbstractContextManager[None]:
+        """Puts the text on the clipboard while the body pastes it."""
 
 
 class System(Protocol):
@@ -38,7 +52,29 @@ class System(Protocol):
     def input(self) -> contextlib.AbstractContextManager[ModuleType]:
         """pyautogui, ready to drive this desktop."""
 
-    def close(self) -> None: ...
+    def keyboard(self) -> contextlib.AbstractContextManager[Keyboard]: ...
+
+    def active_window(self) -> int | None:
+        """The one with the keyboard focus."""
+
+    def focus(self, window: Window) -> None: ...
+
+    def close(self) -> None:
+        """Systems that hold a connection end it."""
+
+    def click(self, pyautogui: ModuleType, point: Point, button: str, count: int) -> None:
+        pyautogui.click(*point, clicks=count, interval=0.03 * (count > 1), button=button, _pause=False)
+
+    def catch_up(self) -> None:
+        """Waits, briefly, until the focused application has handled the input sent so far."""
+
+    def check_reachable(self, window: Window) -> None:
+        """Raises DesktopError if the system would silently drop input to that window."""
+        return
+
+    def accessibility_bus(self) -> str | None:
+        """The D-Bus address of this display's AT-SPI bus."""
+        return None
 
 
 @contextlib.contextmanager
@@ -56,6 +92,16 @@ def _connect() -> System:
     else:
         from cog_tool.desktop.x11 import X11 as Native
     return Native()
+
+
+@contextlib.contextmanager
+def without_fail_safe(pyautogui: Any) -> Iterator[None]:
+    """For letting go of a key or button, which must happen even with the pointer in a corner."""
+    before, pyautogui.FAILSAFE = pyautogui.FAILSAFE, False
+    try:
+        yield
+    finally:
+        pyautogui.FAILSAFE = before
 
 
 def import_pyautogui() -> ModuleType:

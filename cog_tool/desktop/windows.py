@@ -13,16 +13,18 @@ from cog_tool.desktop.system import Window
 from cog_tool.errors import DesktopError, InputError
 
 
+class NoSuchWindowError(DesktopError):
+    pass
+
+
 def find_window(name: str, windows: Sequence[Window]) -> Window:
     """By whole title; else by a whole part of it, as in "notes.txt - Editor", or the application's name."""
-    wanted = _folded(name)
+    wanted = folded(name)
     if not wanted:
         raise InputError("the window name is empty; leave it out to search every window")
     named = [window for window in windows if window.title and not window.popup]
-    matches = [window for window in named if _folded(window.title) == wanted] or [
-        window
-        for window in named
-        if wanted in map(_folded, (window.application, *_title_parts(window.title)))
+    matches = [window for window in named if folded(window.title) == wanted] or [
+        window for window in named if wanted in map(folded, (window.application, *_title_parts(window.title)))
     ]
     if len(matches) == 1:
         return matches[0]
@@ -31,7 +33,7 @@ def find_window(name: str, windows: Sequence[Window]) -> Window:
         raise DesktopError(
             f"{len(matches)} windows match {name!r}; give one whole title or a region: {titles}"
         )
-    raise DesktopError(f"no visible window is called {name!r}; the visible windows are: {titles}")
+    raise NoSuchWindowError(f"no visible window is called {name!r}; the visible windows are: {titles}")
 
 
 def _title_parts(title: str) -> list[str]:
@@ -39,8 +41,14 @@ def _title_parts(title: str) -> list[str]:
     return parts + [PureWindowsPath(part).name for part in parts]  # Splits at either kind of slash.
 
 
-def _folded(text: str) -> str:
+def folded(text: str) -> str:
     return unicodedata.normalize("NFC", text).casefold().strip()
+
+
+def belongs_with(other: Window, chosen: Window) -> bool:
+    """The window itself and its program's menus, but not that program's other windows."""
+    own_popup = (other.popup or not other.title) and other.process_id in (None, chosen.process_id)
+    return other == chosen or (own_popup and (other.popup or other.process_id is not None))
 
 
 def callers_windows(windows: Sequence[Window], host_window: int | None) -> list[Window]:

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 
 from cog_tool.geometry import Box, Size
 from cog_tool.grounder import Answer
-from cog_tool.local.elements import Element
-from cog_tool.local.reading import Reading
+from cog_tool.local.element import Element
+from cog_tool.local.inventory import Reading
 
 _NOUNS = {"field": "field", "menu": "menu", "button": "button", "tickable": "checkbox"}
 _NEIGHBOURS = 4
@@ -33,12 +33,13 @@ def _element_at(reading: Reading, place: Box) -> Element | None:
         each
         for each in reading.elements
         if (reach.contains(each.box.centre) or each.box.overlap(Box.around(place.centre, reading.glyph / 2)))
-        and not each.traits & {"shortcut", "second_field", "far"}
+        and not each.traits & {"shortcut", "second_field", "far", "on_icon", "in_text"}
+        and (each.label.text or (each.picture and each.is_icon and not each.owner))
         and ("glyph" not in each.traits or ("button" in each.traits and each.label.text.isdigit()))
-        and not (each.is_field and "button" in each.traits)
     ]
+    middle = Box.around(place.centre, 0)
     return min(
-        touched, key=lambda each: (not each.is_field, each.box.gap(Box.around(place.centre, 0))), default=None
+        touched, key=lambda each: (not each.is_field, each.is_icon, each.box.gap(middle)), default=None
     )
 
 
@@ -49,6 +50,7 @@ def _name(element: Element) -> str:
 def _phrasings(reading: Reading, element: Element) -> Iterator[str]:
     noun = next((noun for trait, noun in _NOUNS.items() if trait in element.traits), None)
     plain = f'click the "{_name(element)}" {noun}' if noun else f'click "{_name(element)}"'
+    plain = f"click the {element.title}" if element.is_icon else plain
     yield plain
     titles = [each for each in reading.elements if "title" in each.traits and each.box.y2 < element.box.y1]
     for title in sorted(titles, key=lambda each: each.box.gap(element.box))[:1]:
@@ -64,7 +66,7 @@ def _neighbours(reading: Reading, box: Box) -> list[Element]:
         for each in reading.elements
         if (each.box.same_row(box) or each.box.same_column(box))
         and not each.box.overlap(box)
-        and not each.traits & {"glyph", "field", "prose", "shortcut"}
+        and not each.traits & {"glyph", "field", "icon", "prose", "shortcut"}
     ]
     return sorted(aligned, key=lambda each: each.box.gap(box))[:_NEIGHBOURS]
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from cog_tool.local.elements import Element
-from cog_tool.local.reading import Reading
+from cog_tool.local.element import Element
+from cog_tool.local.inventory import Column, Reading
 from cog_tool.local.request import Request
 from cog_tool.local.vocabulary import POINTING
 from cog_tool.local.words import words_of
@@ -16,7 +16,7 @@ _OUR_COMMAND = re.compile(
 _QUOTES = "\"'“”‘’`"
 
 
-def without_echoes(reading: Reading, request: Request) -> list[Element]:
+def echoes(reading: Reading, request: Request) -> Column:
     commands = [each.box for each in reading.elements if _OUR_COMMAND.search(each.label.line)]
 
     def continues_a_command(element: Element) -> bool:
@@ -26,11 +26,12 @@ def without_echoes(reading: Reading, request: Request) -> list[Element]:
         )
         return "button" not in element.traits and any(below)
 
-    return [
-        each
-        for each in reading.elements
-        if not is_echo(each.label.line, request) and not continues_a_command(each)
-    ]
+    lines = [each.box for each in reading.elements if each.label.line and is_echo(each.label.line, request)]
+
+    def is_in_an_echo(element: Element) -> bool:
+        return any(line.contains(element.box.centre) for line in lines) and not element.is_field
+
+    return reading.column(lambda each: is_in_an_echo(each) or continues_a_command(each)) > 0
 
 
 def is_echo(line: str, request: Request) -> bool:

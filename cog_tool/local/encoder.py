@@ -1,75 +1,63 @@
-"""Meaning: a small sentence encoder, from the model hub or from a folder."""
+"""Meaning: a small sentence encoder, tuned to match what people ask for with what controls are called."""
 
 from __future__ import annotations
 
 import functools
-import sys
 from collections.abc import Sequence
-from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from cog_tool.errors import InputError, ProviderError
-from cog_tool.hub import hub_client
-from cog_tool.local.runtime import open_session
+from cog_tool.local.runtime import WEIGHTS, shipped_session
 
-REPOSITORY = "Xenova/all-MiniLM-L6-v2"
-REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"  # The ranker's weights were fitted to this one.
-_TOKENIZER = "tokenizer.json"
-_MODELS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+Vector = NDArray[np.float32]
+WIDTH = 384
+_LONGEST = 96  # Tokens.
 
 
-class Encoder:
-    def __init__(self, model: Path, tokenizer: Path) -> None:
-        self._session = open_session(model, threads=1)
-        self._inputs = [each.name for each in self._session.get_inputs()]
-        self._tokenizer = Tokenizer.from_file(str(tokenizer)).compile()
-        self._embed = functools.lru_cache(maxsize=8192)(self._compute)
+class KnownLabels(NamedTuple):
+    """A few thousand common labels: a yardstick for how well a request can be matched at all."""
 
-    def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        """Unit vectors. One run each: in a quantised batch, a vector would depend on its neighbours."""
-        return np.stack([self._embed(text) for text in texts])
+    labels: list[str]
+    vectors: Vector
+    commonness: Vector
+    """How usual each is as an icon's name; zero for those that have no icon."""
 
-    def knows(self, word: str) -> bool:
-        """Whether it is a common word, and so unlikely to be a typo."""
-        return len(self._tokenizer.encode(word, add_special_tokens=False, padding=None).ids) == 1
 
-    def _compute(self, text: str) -> NDArray[np.float32]:
-        ids = np.array([self._tokenizer.encode(text, padding=None).ids[:256]], dtype=np.int64)
-        given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        mean = self._session.run(None, {name: given[name] for name in self._inputs})[0][0].mean(axis=0)
-        return np.asarray(mean / np.linalg.norm(mean), dtype=np.float32)
+def plain_text(text: str) -> str:
+    """Without the punctuation that trails a label, unless that is all of it."""
+    return text.lower().strip().rstrip(".…:：") or text
+
+
+def embed(texts: Sequence[str]) -> Vector:
+    """Unit vectors, and zero for an empty text."""
+    return np.array([_embed(plain_text(text)) for text in texts], np.float32).reshape(-1, WIDTH)
+
+
+@functools.lru_cache(maxsize=8192)
+def _embed(text: str) -> Vector:
+    """One run each: in a quantised batch, a vector would depend on its neighbours."""
+    if not text:
+        return np.zeros(WIDTH, np.float32)
+    ids = np.array([_tokenizer().encode(text).ids[:_LONGEST]], np.int64)
+    return np.asarray(shipped_session("encoder", 1).run(None, {"input": ids})[0][0])
+
+
+def is_common_word(word: str) -> bool:
+    """And so unlikely to be a typo."""
+    return len(_tokenizer().encode(word, add_special_tokens=False).ids) == 1
 
 
 @functools.cache
-def load_encoder(folder: Path | None) -> Encoder:
-    if folder is None:
-        return Encoder(_from_hub(_MODELS[0]), _from_hub(_TOKENIZER))
-    folder = folder.expanduser()
-    model = next((folder / name for name in _MODELS if (folder / name).is_file()), None)
-    if model is None or not (folder / _TOKENIZER).is_file():
-        raise InputError(
-            f"the encoder folder {str(folder)!r} needs {_TOKENIZER} and {_MODELS[0]} from {REPOSITORY}"
-        )
-    try:
-        return Encoder(model, folder / _TOKENIZER)
-    except Exception as error:  # Neither library has an exception class of its own for a bad file.
-        raise InputError(
-            f"cannot load the encoder in {str(folder)!r}: {str(error).splitlines()[0]}"
-        ) from None
+def _tokenizer() -> Any:
+    return Tokenizer.from_file(str(WEIGHTS / "tokenizer.json")).compile()
 
 
-def _from_hub(name: str) -> Path:
-    hub = hub_client()
-    if isinstance(cached := hub.try_to_load_from_cache(REPOSITORY, name, revision=REVISION), str):
-        return Path(cached)
-    print(f"cog-tool: downloading {REPOSITORY}/{name}, once", file=sys.stderr)
-    try:
-        return Path(hub.hf_hub_download(REPOSITORY, name, revision=REVISION, token=False))
-    except Exception as error:  # The hub client lets its HTTP library's exceptions through.
-        raise ProviderError(
-            f"cannot download {REPOSITORY} ({type(error).__name__}). Without a network, copy its "
-            f"{_TOKENIZER} and {_MODELS[0]} to a folder and name it with --encoder-dir or COG_ENCODER_DIR"
-        ) from None
+@functools.cache
+def known_labels() -> KnownLabels:
+    with np.load(WEIGHTS / "labels.npz") as stored:
+        vectors = stored["vectors"].astype(np.float32)
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+        return KnownLabels(stored["labels"].tolist(), vectors, stored["commonness"])

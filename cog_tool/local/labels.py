@@ -32,6 +32,12 @@ class Label:
     line: str
     """The whole line that it was part of."""
     contrast: float
+    on_icon: bool = False
+    """The detector sees an icon here, so the characters may be a misreading of it."""
+
+    @classmethod
+    def empty(cls, box: Box) -> Label:
+        return cls(box, "", (), 1, "", 255)
 
     def span(self, start: int, end: int) -> Box:
         """The box of `text[start:end]`."""
@@ -40,8 +46,8 @@ class Label:
         return Box(max(left, self.box.x1), self.box.y1, min(right, self.box.x2), self.box.y2)
 
 
-def split_line(grey: Pixels, line: Line, controls: Sequence[Box]) -> list[Label]:
-    """At wide gaps, and at the sides of the buttons and fields that it runs through."""
+def split_line(grey: Pixels, line: Line, controls: Sequence[Box], icons: Sequence[Box]) -> list[Label]:
+    """At wide gaps, and at the sides of the buttons, fields and icons that it runs through."""
     letters = [index for index, character in enumerate(line.text) if not character.isspace()]
     if not letters:
         return []
@@ -70,6 +76,8 @@ def split_line(grey: Pixels, line: Line, controls: Sequence[Box]) -> list[Label]
     for box in controls:
         if box.y1 < line.box.centre.y < box.y2 and box.width > 1.3 * box.height:
             cuts += [x for x in (box.x1, box.x2) if line.centres[letters[0]] < x < line.centres[letters[-1]]]
+    icons = [box for box in icons if box.y1 < line.box.centre.y + 2 and line.box.centre.y - 2 < box.y2]
+    cuts += [x for box in icons for x in _sides(box, line, letters, ink)]
     labels = []
     for left, right in itertools.pairwise([x1, *sorted(cuts), x2]):
         inside = [
@@ -78,17 +86,32 @@ def split_line(grey: Pixels, line: Line, controls: Sequence[Box]) -> list[Label]
         own_ink = ink[(ink >= left) & (ink < right)]
         if inside and len(own_ink):
             part = slice(inside[0], inside[-1] + 1)
+            box = Box(int(own_ink[0]), y1, int(own_ink[-1]) + 1, y2)
             labels.append(
                 Label(
-                    Box(int(own_ink[0]), y1, int(own_ink[-1]) + 1, y2),
+                    box,
                     line.text[part],
                     line.centres[part],
                     float(np.mean([line.confidences[index] for index in inside])),
                     line.text,
                     float(np.percentile(contrast[own_ink - x1], 90)),
+                    any(icon.x1 - 4 <= box.x1 and box.x2 <= icon.x2 + 4 for icon in icons),
                 )
             )
     return labels
+
+
+def _sides(icon: Box, line: Line, letters: list[int], ink: Pixels) -> list[float]:
+    """The blank columns beside an icon. Without them it is a letter of a word, mistaken for one."""
+    gaps = np.diff(ink) > max(3, line.box.height / 6)
+    blanks = np.concatenate([[ink[0] - 1], (ink[:-1][gaps] + ink[1:][gaps]) / 2, [ink[-1] + 1]])
+    before, after = blanks[blanks < icon.x1 + 3], blanks[blanks > icon.x2 - 3]
+    sides = [float(before.max(initial=blanks[0])), float(after.min(initial=blanks[-1]))]
+    outside = (
+        sides[0] < line.centres[index] < sides[1] and not icon.x1 - 4 <= line.centres[index] <= icon.x2 + 4
+        for index in letters
+    )
+    return [] if any(outside) else sides
 
 
 def _stride_over(x: float, line: Line, letters: list[int]) -> float:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from cog_tool.local.elements import Element
+from cog_tool.local.element import Element
 from cog_tool.local.request import Request, Word
 from cog_tool.local.words import WORD, fold
 
@@ -57,6 +57,8 @@ class Names:
 
     def _mention(self, element: Element) -> Mention | None:
         """The run that covers most of the words that name the control."""
+        if not element.names[0]:
+            return None
         mentions = [Mention(*span) for name in element.names for span in self._runs.get(_joined(name), ())]
         return max(mentions or self._misspellings(element), key=self._naming_words, default=None)
 

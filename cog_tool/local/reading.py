@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import threading
 from collections import OrderedDict
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -13,22 +12,21 @@ from PIL.Image import Image
 
 from cog_tool.errors import InputError
 from cog_tool.geometry import Box, Point, Size
-from cog_tool.local import ocr
-from cog_tool.local.elements import Element, build_elements
+from cog_tool.local import controls, ocr
+from cog_tool.local.colours import colours_in
+from cog_tool.local.detector import detect
+from cog_tool.local.icons import read_icons
+from cog_tool.local.inventory import Reading
 from cog_tool.local.labels import split_line
 from cog_tool.local.panels import BoxIndex, Panel, find_panels, is_control
 from cog_tool.local.patches import Pixels
+from cog_tool.local.texts import text_elements
+from cog_tool.local.window_buttons import note_window_buttons
 
 MAX_LINES = 20_000
 _REMEMBERED = 8
-
-
-@dataclass(frozen=True)
-class Reading:
-    size: Size
-    glyph: float
-    """The height of a small letter; the unit for distances."""
-    elements: list[Element]
+_SURE_ICON = 0.35
+_LINE_IN_GLYPHS = 2.25
 
 
 _readings: OrderedDict[tuple[tuple[int, int], bytes], Reading] = OrderedDict()
@@ -54,14 +52,34 @@ def _read(rgb: Pixels) -> Reading:
             f"the image holds {len(boxes)} lines of text; the limit is {MAX_LINES}. Give a region"
         )
     panels = find_panels(grey, glyph)
-    controls = BoxIndex([panel.box for panel in panels if is_control(panel, glyph)])
-    boxes += _missed_keys(grey, panels, boxes, glyph)
+    lines = ocr.read_lines(rgb, grey, boxes + _missed_keys(grey, panels, boxes, glyph))
+    glyph = _glyph_from_lines(lines, glyph)
+    detection = detect(rgb, glyph)
+    frames = BoxIndex([panel.box for panel in panels if is_control(panel, glyph)])
+    icons = BoxIndex([box for box, sureness in detection.icons if sureness >= _SURE_ICON])
     labels = [
         label
-        for line in ocr.read_lines(rgb, grey, boxes)
-        for label in split_line(grey, line, controls.touching(line.box))
+        for line in lines
+        for label in split_line(grey, line, frames.touching(line.box), icons.touching(line.box))
     ]
-    return Reading(Size(rgb.shape[1], rgb.shape[0]), glyph, build_elements(labels, panels, glyph))
+    elements = text_elements(labels, panels, glyph)
+    for text in elements:
+        text.seen = detection.within(text.box)
+    elements += controls.fields(elements, panels, detection, glyph) + controls.inline_links(
+        elements, detection
+    )
+    elements += controls.icons(read_icons(rgb, detection.icons), elements, detection, glyph)
+    note_window_buttons(elements, glyph)
+    for element in elements:
+        element.colours = colours_in(rgb, element.box.padded(glyph / 4))
+    return Reading(Size(rgb.shape[1], rgb.shape[0]), glyph, elements)
+
+
+def _glyph_from_lines(lines: list[ocr.Line], guess: float) -> float:
+    """The guess from blobs is low on a HiDPI screen whose icons have letter-sized parts."""
+    heights = [line.box.height for line in lines if len(line.text) > 3]
+    measured = float(np.percentile(heights, 30)) / _LINE_IN_GLYPHS if heights else 0
+    return measured if measured > max(11, 1.15 * guess) else guess
 
 
 def _missed_keys(grey: Pixels, panels: list[Panel], lines: list[Box], glyph: float) -> list[Box]:

@@ -16,15 +16,17 @@ from typing import Literal
 from cog_tool.local import vocabulary as known
 from cog_tool.local.words import WORD, fold
 
-Kind = Literal["name", "padding", "verb", "role", "order", "place", "context", "anchor", "aside"]
+Kind = Literal["name", "padding", "verb", "role", "order", "colour", "place", "context", "anchor", "aside"]
 
 _RELATION = re.compile(
-    r"\b(?:(?P<right>(?:to the )?right of|after)|(?P<left>(?:to the )?left of|before)"
+    r"\b(?:(?:just|directly|immediately|right(?= (?:after|before|next|beside|below|under|above))) )?"
+    r"(?:(?P<right>(?:(?:to|on) the )?right of|after|between)|(?P<left>(?:(?:to|on) the )?left of|before)"
     r"|(?P<under>under(?:neath)?|below|beneath)|(?P<above>above|over)"
     r"|(?P<beside>next to|beside|near|adjacent to|for|(?:in|on) the (?:same )?row (?:of|for|with|as)))\b"
 )
-_INSIDE_LABELS_TOO = known.words("after before over for near")
+_INSIDE_LABELS_TOO = known.words("after before between over for near")
 _POSSESSIVE_ROW = re.compile(r",? (?:in|on) (?:the )?(?!the |same |row )([^,.]{1,60}?)(?:['’]s)? row\b")
+_PATH = re.compile(r"^(?:[^>→]{1,60}?\w[\s.…]*(?:->|>|→)\s*)+(?=\w)")
 _QUOTE = re.compile(r""""[^"]+"|“[^”]+”|‘[^’]+’|«[^»]+»|「[^」]+」|`[^`]+`|(?<!\w)'[^']+'(?!\w)""")
 _CLAUSE_BREAK = re.compile(r"[.;!?,](?:\s|$)|\s[-–—]\s")
 
@@ -75,12 +77,24 @@ class Request:
         return False
 
     @functools.cached_property
+    def is_negated(self) -> bool:
+        return any(word.text in known.NEGATIONS for word in self.words)
+
+    @functools.cached_property
+    def gives_a_label(self) -> bool:
+        """The name is quoted or capitalised, so it is probably meant to the letter."""
+        name = [word for word in self.words if word.kind == "name"]
+        first = bool(name) and name[0] is self.words[0]
+        return any(word.quoted or word.capitalised for word in name[first and len(name) > 2 :])
+
+    @functools.cached_property
     def order(self) -> int | None:
         return next((known.ORDERS[word] for word in self.of("order")), None)
 
 
 def parse_request(text: str) -> Request:
-    words = _split(_POSSESSIVE_ROW.sub(r" in the row of \1", text))
+    last_step = _PATH.sub("", text) if text.lstrip()[:1] not in "\"'“" else text  # File > Quit.
+    words = _split(_POSSESSIVE_ROW.sub(r" in the row of \1", last_step))
     start, end = _main_clause(words)
     relation, main = _parse_main(words[start:end])
     return Request(text, (*_asides(words[:start]), *main, *_asides(words[end:])), relation)
@@ -131,6 +145,8 @@ def _is_verb(words: Sequence[Word], index: int) -> bool:
         return False
     if any(each.text in known.NEGATIONS for each in before[-3:]):
         return False
+    if word.text == "sort":
+        return after[0].text == "by"
     if word.text in known.POINTING or after[0].quoted or after[0].text in known.PADDING:
         return True
     # "Select All" and "Edit Profile" are labels, and so is the "Edit" of "Edit menu".
@@ -176,6 +192,9 @@ def _parse_main(words: Sequence[Word]) -> tuple[str | None, list[Word]]:
         if after_role or not (weak or words[start - 1].text in known.POINTING):
             rest = _context_start(words, end + 1)
             anchor = [*_as("padding", words[start:end]), *_as("anchor", words[end:rest])]
+            if match[0].endswith("between"):  # It follows the first of the two; the second is left unchecked.
+                last = next((at for at, word in enumerate(anchor) if word.text == "and"), len(anchor))
+                anchor[last:] = _as("aside", anchor[last:])
             return match.lastgroup, [*_parse_head(words[:start]), *anchor, *_context(words[rest:])]
     return None, [*_parse_head(words[:context_at]), *_context(words[context_at:])]
 
@@ -217,9 +236,17 @@ def _leading_kind(words: Sequence[Word], index: int) -> Kind | None:
     word, after = words[index], words[index + 1]
     if word.quoted or (index and word.capitalised):
         return None
-    if word.text in known.ORDERS and any(each.text in known.ROLES for each in words[index + 1 :]):
-        return None if word.capitalised and after.capitalised else "order"
-    if word.text in known.PADDING:
+    describes = any(each.text in known.ROLES for each in words[index + 1 :]) or after.quoted
+    if (
+        describes
+        or word.text.endswith("most")
+        or (after.capitalised and index and words[index - 1].text == "the")
+    ):
+        kind: Kind | None = "order" if word.text in known.ORDERS else None
+        kind = "colour" if word.text in known.COLOUR_WORDS else kind
+        if kind:
+            return None if word.capitalised and after.capitalised else kind
+    if word.text in known.PADDING or (word.text == "by" and index and words[index - 1].text == "sort"):
         return "padding"
     if word.text == "击":
         return "verb" if index and words[index - 1].text == "点" else None

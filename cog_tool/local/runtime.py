@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,8 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Read once, when the library loads.
 import onnxruntime
 
 onnxruntime.disable_telemetry_events()  # In case the host program loaded it first.
+
+WEIGHTS = Path(__file__).with_name("weights")
 
 
 def open_session(model: Path, threads: int = 0) -> Any:
@@ -23,3 +26,8 @@ def open_session(model: Path, threads: int = 0) -> Any:
     # Input sizes vary, so memory planned for one would be wasted on the next.
     options.enable_mem_pattern = False
     return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+
+
+@functools.cache
+def shipped_session(name: str, threads: int = 0) -> Any:
+    return open_session(WEIGHTS / f"{name}.onnx", threads)

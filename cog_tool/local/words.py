@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 import unicodedata
 
@@ -13,6 +14,7 @@ WORD = re.compile(
     rf"|[^\W_{_UNSPACED}]+(?:['’]t\b|\+\+|#(?!\w))?"
     r"""|(?<![^\s"'“‘])[-+*/=%<>×÷−?@$&](?![^\s"'”’])"""
 )
+SMALL_WORDS = frozenset("the a an of to in on and for as with".split())
 _SAME = {"&": "and", "−": "-", "okay": "ok"}
 
 
@@ -23,9 +25,11 @@ def fold(word: str) -> str:
     return _SAME.get(plain, plain).replace("'", "")
 
 
+@functools.lru_cache(maxsize=16384)
 def words_of(text: str) -> tuple[str, ...]:
     return tuple(fold(word) for word in WORD.findall(text))
 
 
+@functools.lru_cache(maxsize=16384)
 def stem(word: str) -> str:
     return re.sub(r"(?<=\w{3})(?:ing|ed|es|s|e|ion)$", "", word)

@@ -2,49 +2,81 @@
 
 from __future__ import annotations
 
+import asyncio
+import base64
+import itertools
 from typing import Any
 
 from mcp import types
 from mcp.server import Server, ServerRequestContext
 
 import cog_tool
-from cog_tool.tools.definitions import TOOLS, Reply, Tool, available_tools, result_schema
+from cog_tool.tools.definitions import INSTRUCTIONS, TOOLS, Reply, Tool, available_tools
 from cog_tool.tools.desktop import Desktop
+from cog_tool_mcp.confirming import ask_user
+
+_PROGRESS_SECONDS = 1.0
 
 
-def build_server(desktop: Desktop, allow_input: bool = False) -> Server[Any]:
+def build_server(desktop: Desktop, allow_input: bool = False, confirm: bool = False) -> Server[Any]:
     tools = {tool.name: tool for tool in available_tools(allow_input)}
 
     async def list_tools(_: ServerRequestContext[Any], __: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[_describe(tool) for tool in tools.values()])
 
     async def call_tool(
-        _: ServerRequestContext[Any], call: types.CallToolRequestParams
-    ) -> types.CallToolResult:
-        if call.name in tools:
-            reply = await tools[call.name].call(desktop, call.arguments or {})
-        elif any(tool.name == call.name for tool in TOOLS):
-            reply = Reply(
-                f"{call.name} is off; the user must start the server with --allow-input", failed=True
+        context: ServerRequestContext[Any], call: types.CallToolRequestParams
+    ) -> types.CallToolResult | types.InputRequiredResult:
+        tool = tools.get(call.name)
+        if tool is None:
+            off = f"{call.name} is off; the user must start the server with --allow-input"
+            unknown = f"there is no tool {call.name!r}; use {', '.join(tools)}"
+            return _result(
+                Reply(off if any(each.name == call.name for each in TOOLS) else unknown, failed=True)
             )
-        else:
-            reply = Reply(f"there is no tool {call.name!r}; use {', '.join(tools)}", failed=True)
-        return types.CallToolResult(
-            content=[types.TextContent(text=reply.text)],
-            structured_content=reply.result.to_dict() if reply.result else None,
-            is_error=reply.failed,
-        )
+        if confirm and tool.acts and (objection := await ask_user(context, call, tool, desktop)):
+            return _result(objection) if isinstance(objection, Reply) else objection
+        progress = asyncio.create_task(_report_progress(context, tool))
+        try:
+            return _result(await tool.call(desktop, call.arguments or {}))
+        finally:
+            progress.cancel()
 
     return Server(
-        "cog-tool", version=str(cog_tool.__version__), on_list_tools=list_tools, on_call_tool=call_tool
+        "cog-tool",
+        version=str(cog_tool.__version__),
+        instructions=INSTRUCTIONS,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
     )
 
 
-def _describe(tool: Tool[Any]) -> types.Tool:
+async def _report_progress(context: ServerRequestContext[Any], tool: Tool) -> None:
+    """Clients that restart their timeout on progress then wait for a slow model."""
+    for count in itertools.count(1):
+        await asyncio.sleep(_PROGRESS_SECONDS)
+        await context.session.report_progress(count, message=f"{tool.name} is still at work")
+
+
+def _result(reply: Reply) -> types.CallToolResult:
+    content: list[types.ContentBlock] = [types.TextContent(text=reply.text)]
+    if picture := reply.picture:
+        content.append(
+            types.ImageContent(data=base64.b64encode(picture.data).decode(), mime_type=picture.mime_type)
+        )
+    return types.CallToolResult(content=content, structured_content=reply.data, is_error=reply.failed)
+
+
+def _describe(tool: Tool) -> types.Tool:
     return types.Tool(
         name=tool.name,
         description=tool.description,
-        input_schema=tool.arguments.model_json_schema(),
-        output_schema=result_schema(),
-        annotations=types.ToolAnnotations(read_only_hint=not tool.acts, destructive_hint=tool.acts),
+        input_schema=tool.input_schema(),
+        output_schema=tool.output_schema(),
+        annotations=types.ToolAnnotations(
+            read_only_hint=not tool.acts,
+            destructive_hint=tool.name in ("click", "type_text", "press_keys", "drag"),
+            idempotent_hint=not tool.acts or tool.name in ("hover", "focus_window"),
+            open_world_hint=True,
+        ),
     )

@@ -8,9 +8,10 @@ import pytest
 
 from cog_tool import Desktop, DesktopError, InputError, NotActedError, locate
 from cog_tool.chain.views import choose_region
-from cog_tool.desktop import pointer
+from cog_tool.desktop import mouse
 from cog_tool.desktop.capture import capture
-from cog_tool.geometry import Frame, Point, Size
+from cog_tool.desktop.guards import Permit, Spot
+from cog_tool.geometry import Frame, Size
 from tests.conftest import BIN, cog_tool
 from tests.desktop.xvfb import wait_until
 from tests.model_server import completion, failure
@@ -138,7 +139,7 @@ def test_monitors_and_regions_share_one_coordinate_space(x11):
     with pytest.raises(InputError, match="numbered 1 to 2"):
         locate("Save", monitor=3)
     with pytest.raises(DesktopError, match="not on any monitor"):
-        pointer.click(capture(), Point(900, 750), None, time.monotonic() + 5, threading.Event())
+        Desktop().click(point=(900, 750))
 
 
 @pytest.mark.parametrize("mode", ["single", "dual", "triple"])
@@ -218,7 +219,7 @@ def test_nothing_is_clicked_after_cancellation(x11, server, chain):
     cancelled.set()
     for deadline, event in ((time.monotonic() + 9, cancelled), (time.monotonic() - 1, threading.Event())):
         with pytest.raises(DesktopError, match="cancelled or ran out of time"):
-            pointer.click(capture(), save, None, deadline, event)
+            mouse.click(Permit(deadline, cancelled=event), Spot(capture(), save))
     assert untouched(dialog)
 
 
@@ -236,7 +237,7 @@ def test_nothing_is_clicked_unless_the_pointer_arrives(x11):
         cage.map()
         cage.grab_pointer(False, 0, X.GrabModeAsync, X.GrabModeAsync, cage, X.NONE, X.CurrentTime)
         with pytest.raises(DesktopError, match="the pointer is at"):
-            pointer.click(capture(), save, None, time.monotonic() + 9, threading.Event())
+            mouse.click(Permit(time.monotonic() + 9), Spot(capture(), save))
     assert untouched(dialog)
 
 

@@ -9,7 +9,12 @@ import time
 
 import pytest
 
-PROGRAMS = ("Xvfb", "openbox", "xdotool", "xrandr", "xterm", "zenity", "mousepad")
+PROGRAMS = ("Xvfb", "openbox", "xdotool", "xrandr", "xterm", "zenity", "mousepad", "setxkbmap", "dbus-daemon")
+BUS_LAUNCHER = "/usr/libexec/at-spi-bus-launcher"
+CHROMIUM_FLAGS = """
+    --no-first-run --test-type --disable-gpu --disable-quic --disable-background-networking --disable-sync
+    --disable-component-update --password-store=basic --force-renderer-accessibility --start-maximized
+""".split()
 
 
 def wait_until(condition, seconds=30):
@@ -27,14 +32,19 @@ def require(*programs):
 
 
 class Screen:
-    def __init__(self, home):
+    def __init__(self, home, size="1280x800"):
         require(*PROGRAMS)
-        command = ["Xvfb", "-displayfd", "1", "-screen", "0", "1280x800x24", "-nolisten", "tcp", "-noreset"]
+        command = ["Xvfb", "-displayfd", "1", "-screen", "0", f"{size}x24", "-nolisten", "tcp", "-noreset"]
         self._server = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
         self.display = f":{self._server.stdout.readline().strip()}"
-        self._processes = []
+        self._processes, self._home = [], home
         self._environment = {"DISPLAY": self.display, "NO_AT_BRIDGE": "1", "GSETTINGS_BACKEND": "memory"}
-        self._environment |= {"XDG_CONFIG_HOME": str(home), "XDG_DATA_HOME": str(home), "LC_ALL": "C.UTF-8"}
+        self._environment |= {
+            "XDG_CONFIG_HOME": str(home),
+            "XDG_DATA_HOME": str(home),
+            "HOME": str(home),
+            "LC_ALL": "C.UTF-8",
+        }
         self._environment["DBUS_SESSION_BUS_ADDRESS"] = "disabled:"
         self.start("openbox", "--startup", f"touch {shlex.quote(str(home / 'ready'))}")
         wait_until((home / "ready").exists)
@@ -47,13 +57,35 @@ class Screen:
             if process.poll() is None:
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()
+            process.stdout.close()
         self._server.terminate()
         self._server.communicate()
 
-    def start(self, *command):
-        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    def enable_accessibility(self):
+        """Programs started afterwards publish their trees, on a bus of this screen's own."""
+        require(BUS_LAUNCHER)
+        bus = self.start("dbus-daemon", "--session", "--nofork", "--print-address")
+        self._environment |= {
+            "DBUS_SESSION_BUS_ADDRESS": bus.stdout.readline().decode().strip(),
+            "NO_AT_BRIDGE": "0",
+        }
+        self._environment |= {"QT_LINUX_ACCESSIBILITY_ALWAYS_ON": "1", "ACCESSIBILITY_ENABLED": "1"}
+        self._environment |= {
+            "XDG_RUNTIME_DIR": str(self._home),
+            "GIO_USE_VFS": "local",
+            "GTK_USE_PORTAL": "0",
+        }
+        self.start(BUS_LAUNCHER, "--launch-immediately")
+        wait_until(lambda: "unix" in self.run("xprop", "-root", "AT_SPI_BUS"))
+
+    def start(self, *command, **variables):
+        """Its output is kept in the process's `stdout`, so it must print little."""
         process = subprocess.Popen(
-            command, env=os.environ | self._environment, start_new_session=True, **quiet
+            command,
+            env=os.environ | self._environment | variables,
+            start_new_session=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
         )
         self._processes.append(process)
         return process
@@ -64,8 +96,8 @@ class Screen:
         )
         return done.stdout.decode()
 
-    def open(self, title, *command, at=None):
-        process = self.start(*command)
+    def open(self, title, *command, at=None, **variables):
+        process = self.start(*command, **variables)
         window = wait_until(lambda: self.run("xdotool", "search", "--onlyvisible", "--name", title)).split()[
             0
         ]
@@ -79,6 +111,21 @@ class Screen:
         """A GTK dialog that exits with 0 when `yes` is clicked, and with 1 for Cancel."""
         flags = (f"--title={title}", f"--ok-label={yes}", "--cancel-label=Cancel", "--text=Keep the report?")
         return self.open(title, "zenity", "--question", "--width=300", *flags, at=at)
+
+    def entry(self, *flags, title="Entry", at=(100, 100)):
+        """A GTK dialog that prints what its field holds when it is accepted."""
+        return self.open(title, "zenity", "--entry", f"--title={title}", "--text=Name:", *flags, at=at)
+
+    def browser(self, html, title="Page"):
+        require("chromium")
+        page = self._home / "page.html"
+        page.write_text(f"<!doctype html><meta charset=utf-8><title>{title}</title>{html}", encoding="utf-8")
+        flags = [
+            f"--user-data-dir={self._home / 'chromium'}",
+            *CHROMIUM_FLAGS,
+            *["--no-sandbox"] * (os.geteuid() == 0),
+        ]
+        return self.open(title, "chromium", *flags, f"--app={page.as_uri()}")
 
     def settle(self):
         from PIL import ImageGrab

@@ -1,14 +1,13 @@
 import json
-import shutil
+import statistics
 import subprocess
 import sys
 
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
-from cog_tool import Chain, InputError, locate
+from cog_tool import Chain, locate
 from cog_tool.geometry import Box
-from cog_tool.local import encoder
 from tests.conftest import SAMPLE
 
 
@@ -27,14 +26,15 @@ def form(*texts, buttons=(), fields=(), size=15):
 
 
 def test_the_sample_suite():
-    chain, right, found = Chain(), [], []
+    chain, right, found = Chain(), {"text": [], "icon": []}, []
     for path in sorted((SAMPLE / "annotations").glob("*.json")):
         for row in sorted(json.loads(path.read_bytes()), key=lambda row: row["img_filename"]):
             result = chain.locate(row["instruction"], SAMPLE / "images" / row["img_filename"])
             hit = "bbox" in row and Box(*row["bbox"]).contains(result.candidates[0].point)
-            right += [hit] * ("bbox" in row and row["ui_type"] == "text")
+            right[row["ui_type"]] += [hit] * ("bbox" in row)
             found += [hit] * (result.status == "found")
-    assert sum(right) / len(right) >= 0.65
+    assert statistics.mean(right["text"]) >= 0.8
+    assert statistics.mean(right["icon"]) >= 0.55
     assert sum(found) / len(found) >= 0.95
 
 
@@ -104,6 +104,7 @@ def test_a_field_is_the_box_and_not_its_label():
         ("Next >", "the Next button"),
         ("Don't\nSave", "Don't Save"),
         ("7", "press 7"),
+        ("Quit", "File > Quit"),
     ],
 )
 def test_ways_to_name_a_button(label, request_):
@@ -173,17 +174,7 @@ def test_images_too_small_to_hold_text(size):
     assert locate("Save", Image.effect_noise(size, 60)).status == "not_found"
 
 
-def test_the_encoder_can_come_from_a_folder(tmp_path):
-    image = form(buttons=[("Save", 300, 200)])
-    with pytest.raises(InputError, match=r"needs tokenizer\.json"):
-        locate("Save", image, encoder_dir=tmp_path)
-    for name in ("tokenizer.json", "onnx/model_quantized.onnx"):
-        shutil.copy(encoder._from_hub(name), tmp_path)
-    assert locate("Save", image, encoder_dir=tmp_path).status == "found"
-
-
-def test_after_the_first_download_no_connection_is_opened():
-    Chain().prepare()
+def test_no_connection_is_opened():
     code = f"""
 import sys, cog_tool
 sys.addaudithook(lambda event, _: event in ("socket.connect", "socket.getaddrinfo") and print(event))

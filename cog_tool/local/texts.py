@@ -1,65 +1,36 @@
-"""The things on a screen that a request may mean, and what their surroundings say about them."""
+"""The text on a screen as elements, and what its wording and surroundings say about each."""
 
 from __future__ import annotations
 
-import functools
 import itertools
 import re
 import statistics
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from cog_tool.geometry import Box
+from cog_tool.local.element import SHORTCUT, Element, Rows, holds
 from cog_tool.local.labels import MENU_TITLES, Label
 from cog_tool.local.panels import BoxIndex, Panel, is_control
 from cog_tool.local.words import words_of
 
-_SHORTCUT = re.compile(r"(?:(?:Ctrl|Shift|Alt|Cmd|Super)\s?\+\s?)+\S+|F\d\d?")
-# An icon, tick box or close button beside a label is often read as a character.
-_STRAY_GLYPH = re.compile(r"^(?:[XOVQ0ov×+*<>] |[^\x00-\u052f] ?)(?=[A-Za-z]{2})|(?<=\w{2}) [X×]$")
-_SUFFIX = re.compile(rf"\s*\((?:\d+|&?[A-Z])\)\W*$|\s+(?:{_SHORTCUT.pattern})$|\s*[>›»→▲▼▾]+$")
 
-
-@dataclass(eq=False)
-class Element:
-    box: Box
-    label: Label
-    """Its own text; for a field, its caption."""
-    traits: set[str] = field(default_factory=set)
-    pane: Box | None = None
-    """The smallest larger rectangle around it."""
-    row: Sequence[Element] = ()
-    """The text in its row of that pane, left to right, itself included."""
-
-    @property
-    def text(self) -> str:
-        return _STRAY_GLYPH.sub("", self.label.text)
-
-    @functools.cached_property
-    def names(self) -> tuple[tuple[str, ...], ...]:
-        """Its words as read, then without decoration."""
-        plain = _SUFFIX.sub("", self.text)
-        return tuple(dict.fromkeys(filter(None, (words_of(self.label.text), words_of(plain))))) or ((),)
-
-    @property
-    def is_field(self) -> bool:
-        return "field" in self.traits
-
-
-def build_elements(labels: Sequence[Label], panels: Sequence[Panel], glyph: float) -> list[Element]:
+def text_elements(labels: Sequence[Label], panels: Sequence[Panel], glyph: float) -> list[Element]:
     panels = sorted(panels, key=lambda panel: panel.box.area)
     index = BoxIndex([panel.box for panel in panels])
     texts = _with_wrapped_labels(
-        [Element(label.box, label) for label in labels if words_of(label.text)], index, glyph
+        [
+            Element(label.box, label, {"on_icon"} if label.on_icon else set())
+            for label in labels
+            if words_of(label.text)
+        ],
+        index,
+        glyph,
     )
-    rows = _Rows(texts, glyph)
-    controls = [each for each in panels if is_control(each, glyph)]
-    contents = {
-        panel: [text for text in rows.near(panel.box) if _holds(panel.box, text.box)] for panel in controls
-    }
-    for panel, inside in contents.items():
-        _note_frame(panel, inside, glyph)
+    rows = Rows(texts, glyph)
+    for panel in (each for each in panels if is_control(each, glyph)):
+        _note_frame(panel, [text for text in rows.near(panel.box) if holds(panel.box, text.box)], glyph)
     for tick in (each.box for each in panels if each.box.height <= 3 * glyph):
         for text in rows.near(tick) if 0.8 < tick.width / tick.height < 1.25 else ():
             if tick.same_row(text.box) and -3 * glyph < text.box.x1 - tick.x1 < 5 * glyph:
@@ -72,12 +43,12 @@ def build_elements(labels: Sequence[Label], panels: Sequence[Panel], glyph: floa
         _note_row(text, rows, glyph)
     for surface in _by_surface(texts, index).values():
         _note_typed_text(surface)
-    return texts + _fields(contents, rows, glyph)
+    return texts
 
 
 def _around(box: Box, panels: BoxIndex) -> list[Box]:
     """The panels that hold it, smallest first."""
-    return [panel for panel in panels.touching(box) if _holds(panel, box)]
+    return [panel for panel in panels.touching(box) if holds(panel, box)]
 
 
 def _by_surface(texts: Sequence[Element], index: BoxIndex) -> dict[Box | None, list[Element]]:
@@ -87,30 +58,8 @@ def _by_surface(texts: Sequence[Element], index: BoxIndex) -> dict[Box | None, l
     return surfaces
 
 
-class _Rows:
-    """Text by height on the screen, so that finding neighbours does not take quadratic time."""
-
-    def __init__(self, texts: Sequence[Element], glyph: float) -> None:
-        self._height = 4 * glyph
-        self._bands: dict[int, list[Element]] = {}
-        for text in texts:
-            self._bands.setdefault(int(text.box.centre.y // self._height), []).append(text)
-
-    def near(self, box: Box) -> list[Element]:
-        bands = range(int(box.y1 // self._height) - 1, int(box.y2 // self._height) + 2)
-        return [text for band in bands for text in self._bands.get(band, ())]
-
-
-def _holds(frame: Box, text: Box) -> bool:
-    return frame.contains(text.centre) and frame.x1 - 4 <= text.x1 and text.x2 <= frame.x2 + 4
-
-
-def _is_glyph(text: Element) -> bool:
-    return len("".join(text.names[0])) < 2
-
-
 def _note_frame(panel: Panel, inside: Sequence[Element], glyph: float) -> None:
-    worded = [text for text in inside if not _is_glyph(text)] or inside
+    worded = [text for text in inside if not text.is_glyph] or inside
     if len(worded) == 2:  # A title bar's buttons are often read as a short word.
         worded = [
             text for text in worded if len(text.label.text) > 5 or panel.box.x2 - text.box.x2 > 2 * glyph
@@ -131,9 +80,9 @@ def _note_frame(panel: Panel, inside: Sequence[Element], glyph: float) -> None:
 def _note_wording(text: Element) -> None:
     label = text.label
     traits = {
-        "glyph": _is_glyph(text),
+        "glyph": text.is_glyph,
         "caption": label.text.endswith((":", "：")),
-        "shortcut": bool(_SHORTCUT.fullmatch(label.text)),
+        "shortcut": bool(SHORTCUT.fullmatch(label.text)),
         "prose": len(text.names[0]) > 8
         or label.text[0].islower()
         or bool(re.search(r"[a-z][.,;]( |$)", label.text)),
@@ -142,7 +91,7 @@ def _note_wording(text: Element) -> None:
     text.traits |= {name for name, present in traits.items() if present}
 
 
-def _note_row(text: Element, rows: _Rows, glyph: float) -> None:
+def _note_row(text: Element, rows: Rows, glyph: float) -> None:
     level = [other for other in rows.near(text.box) if other.box.same_row(text.box)]
     if any("shortcut" in other.traits and 0 < other.box.x1 - text.box.x2 < 45 * glyph for other in level):
         text.traits.add("command")
@@ -159,62 +108,18 @@ def _note_row(text: Element, rows: _Rows, glyph: float) -> None:
         text.traits.add("tab")
 
 
-def _fields(contents: dict[Panel, list[Element]], rows: _Rows, glyph: float) -> list[Element]:
-    """A box to type in or choose from goes by the caption to its left, or above it."""
-    fields: dict[tuple[Element, str], Element] = {}
-    for panel, inside in sorted(contents.items(), key=lambda item: item[0].box.x1):
-        box = panel.box
-        worded = [text for text in inside if not _is_glyph(text)]
-        if box.width < 1.1 * box.height or box.height > 9 * glyph or len(worded) > 1:
-            continue
-        if any("title" in text.traits for text in inside):
-            continue
-        others = [
-            text for text in rows.near(box.padded(5 * glyph)) if text not in inside and not _is_glyph(text)
-        ]
-        left = [
-            text for text in others if text.box.same_row(box) and 0 <= box.x1 + 4 - text.box.x2 < 70 * glyph
-        ]
-        above = [
-            text
-            for text in others
-            if 0 <= box.y1 + 4 - text.box.y2 < 4 * glyph and abs(text.box.x1 - box.x1) < 4 * glyph
-        ]
-        for side, captions in (("beside", left), ("under", above)):
-            caption = min(captions, key=lambda text: text.box.gap(box), default=None)
-            if (
-                caption
-                and not caption.traits & {"button", "value", "menu", "title"}
-                and (caption, side) not in fields
-            ):
-                traits = {"field", side} | (caption.traits & {"caption", "tickable"})
-                traits |= {"button"} if any(_names_a_button(text) for text in worded) else set()
-                traits |= {"far"} if caption.box.gap(box) > 25 * glyph else set()
-                fields[caption, side] = Element(box, caption.label, traits, caption.pane)
-    for (caption, side), element in fields.items():
-        caption.traits |= set() if "button" in element.traits else {"has_field"}
-        if side == "under" and (caption, "beside") in fields:
-            element.traits.add("second_field")
-    return list(fields.values())
-
-
-def _names_a_button(text: Element) -> bool:
-    """A centred number is a spin box's value."""
-    return "button" in text.traits and not text.label.text[0].isdigit()
-
-
 def _with_wrapped_labels(texts: Sequence[Element], index: BoxIndex, glyph: float) -> list[Element]:
     """A label on two lines is one label: the second line of "Don't Save" is no Save button."""
     elements = []
     for surface, inside in _by_surface(texts, index).items():
-        lines = sorted((text for text in inside if not _is_glyph(text)), key=lambda text: text.box.y1)
+        lines = sorted((text for text in inside if not text.is_glyph), key=lambda text: text.box.y1)
         small = surface and surface.height <= 16 * glyph and 2 <= len(lines) <= 3
         if small and all(_continues(upper, lower, 1) for upper, lower in itertools.pairwise(lines)):
             elements.append(_joined(lines))
             continue
         elements += inside
         # With no frame to tell, an isolated pair is offered whole, and its halves are not trusted.
-        rows = _Rows(lines, glyph)
+        rows = Rows(lines, glyph)
         pairs = [
             (upper, lower)
             for upper in lines

@@ -1,0 +1,121 @@
+"""Typing, key presses and the keyboard focus. Each blocks, and leaves no key held."""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections.abc import Sequence
+from typing import Literal
+
+from cog_tool.desktop.guards import Guard, Permit, guarded
+from cog_tool.desktop.keys import Chord
+from cog_tool.desktop.system import Keyboard, Window
+from cog_tool.errors import DesktopError
+
+Replace = Literal["nothing", "line", "all"]
+
+_KEY_PAUSE, _CHECKED_EVERY, _FOCUS_SECONDS = 0.004, 16, 2.0
+_OPENING_SECONDS = 0.08
+_COMMAND = "super" if sys.platform == "darwin" else "ctrl"
+_SELECTING: dict[Replace, list[Chord]] = {
+    "nothing": [],
+    # Only a line, so that a document mistaken for a field could not be lost.
+    "line": [("super", "right"), ("super", "shift", "left")]
+    if sys.platform == "darwin"
+    else [("end",), ("shift", "home")],
+    "all": [(_COMMAND, "a")],
+}
+
+
+def focus(permit: Permit, name: str) -> Window:
+    """Brings the window to the front. Where a dialog blocks it, that dialog gets the focus."""
+    with guarded(permit) as guard:
+        stack = guard.stack()
+        window = stack.named(name)
+        while (dialog := stack.blocker(window)) and dialog in stack.allowed:
+            window = dialog
+        if permit.dry_run or guard.system.active_window() == window.id:
+            return window
+        guard.system.focus(window)
+        await_focus(permit, window)
+        return window
+
+
+def await_focus(permit: Permit, window: Window) -> None:
+    with guarded(permit) as guard:
+        give_up = time.monotonic() + _FOCUS_SECONDS
+        while guard.system.active_window() != window.id:
+            if time.monotonic() > give_up:
+                raise DesktopError(
+                    f"the window {window.title!r} did not take the keyboard focus, so no key was sent"
+                )
+            time.sleep(0.01)
+
+
+def press(permit: Permit, chords: Sequence[Chord], named: Window | None) -> None:
+    with guarded(permit) as guard:
+        if not (permit.dry_run and named):
+            guard.check_focus(named)
+        if not permit.dry_run:
+            with guard.system.keyboard() as keyboard:
+                _press(guard, keyboard, chords, named)
+
+
+def _press(guard: Guard, keyboard: Keyboard, chords: Sequence[Chord], named: Window | None) -> None:
+    for done, chord in enumerate(chords):
+        try:
+            guard.check_still_wanted()
+            guard.check_focus(named)
+        except DesktopError as error:
+            raise DesktopError(f"it stopped after {done} of {len(chords)} key presses: {error}") from None
+        with keyboard.holding(chord):
+            time.sleep(_KEY_PAUSE)
+        guard.system.catch_up()
+
+
+def type_text(
+    permit: Permit, text: str, named: Window | None, replace: Replace, paste: bool
+) -> Window | None:
+    """Gives the window that took the text."""
+    with guarded(permit) as guard:
+        if permit.dry_run:
+            return named or guard.check_focus(None)
+        guard.system.catch_up()  # A click may still be on its way to moving the focus.
+        window = guard.check_focus(named)
+        with guard.system.keyboard() as keyboard:
+            _press(
+                guard,
+                keyboard,
+                _SELECTING[replace] + [("backspace",)] * (not text and replace != "nothing"),
+                named,
+            )
+            if paste and text:
+                with keyboard.offer(text):
+                    _press(guard, keyboard, [(_COMMAND, "v")], named)
+            else:
+                _type(guard, keyboard, text, window)
+        return window
+
+
+def _type(guard: Guard, keyboard: Keyboard, text: str, window: Window | None) -> None:
+    for done, character in enumerate(text):
+        try:
+            guard.check_still_wanted()
+            if done and (done % _CHECKED_EVERY == 0 or text[done - 1] == "\n"):
+                guard.system.catch_up()
+                guard.check_focus(window)
+            if window and guard.system.active_window() != window.id:
+                raise DesktopError("the keyboard focus went to another window")
+            keyboard.send(character)
+        except (DesktopError, guard.pyautogui.FailSafeException) as error:
+            reason = (
+                error
+                if isinstance(error, DesktopError)
+                else "the pointer is in a screen corner (the fail-safe)"
+            )
+            raise DesktopError(f"it stopped after {done} of {len(text)} characters: {reason}") from None
+        time.sleep(_KEY_PAUSE)
+        if done == 0:  # The first key often opens the field: a search bar, a location bar, a cell's editor.
+            guard.system.catch_up()
+            time.sleep(_OPENING_SECONDS)
+    guard.system.catch_up()
