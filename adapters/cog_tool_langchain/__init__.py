@@ -70,6 +70,7 @@ class ChainOfGroundToolkit(BaseToolkit):
     def __init__(self, allow_input: bool = False, **options: Any) -> None:
         super().__init__(allow_input=allow_input)  # type: ignore[call-arg]
         self._desktop = Desktop(**options)
+        self._desktop.read_ahead = True
 
     def get_tools(self) -> list[BaseTool]:
         return [_CogTool(definition, self._desktop) for definition in available_tools(self.allow_input)]

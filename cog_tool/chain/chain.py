@@ -92,6 +92,10 @@ class Chain:
         await asyncio.to_thread(self.prepare)
         return self.deadline()
 
+    @property
+    def starts_on_device(self) -> bool:
+        return self.links[0].step.grounder == "local"
+
     def deadline(self) -> float:
         return time.monotonic() + self.settings.timeout
 
@@ -125,8 +129,7 @@ class Chain:
     ) -> Result:
         from cog_tool.local.grounder import echoes_request
 
-        on_device = any(link.step.grounder == "local" for link in self.links)
-        shot = (seen.with_tree() if on_device and self.settings.accessibility else seen).shot
+        shot = (seen.with_tree() if self.starts_on_device and self.settings.accessibility else seen).shot
         result = await self.search_shot(target, shot, deadline, confirm)
         if result.point and result.steps[-1].destination:
             # The on-device grounder drops echoes itself. A model is only asked to.

@@ -11,12 +11,12 @@ import cv2
 import numpy as np
 
 from cog_tool.desktop.capture import Capture
-from cog_tool.desktop.guards import NOISE_LEVELS
+from cog_tool.desktop.guards import CARET_WIDTH, NOISE_LEVELS
 from cog_tool.desktop.system import Window, open_system
 from cog_tool.geometry import Box
 
 REACTION_SECONDS, CALM_SECONDS, STILL_SECONDS, LONGEST_SECONDS = 0.5, 0.33, 0.14, 2.5
-_POLL_SECONDS, _CARET_WIDTH = 0.03, 3
+_POLL_SECONDS = 0.02
 UNCHANGED = "nothing changed"
 
 
@@ -28,7 +28,7 @@ def changed_area(before: Capture, after: Capture) -> Box | None:
     difference = cv2.absdiff(np.asarray(old.image), np.asarray(new.image))
     changed = cv2.bitwise_not(cv2.inRange(difference, np.zeros(3), np.full(3, float(NOISE_LEVELS))))
     area = new.frame.box_to_outer(Box.from_xywh(*cv2.boundingRect(changed)))
-    return area if area.width > _CARET_WIDTH else None
+    return area if area.width > CARET_WIDTH else None
 
 
 def settle(

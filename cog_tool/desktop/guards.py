@@ -21,7 +21,8 @@ from cog_tool.images import Shot
 CONTEXT_PIXELS = 16
 POINT_RADIUS = 24
 NOISE_LEVELS = 8
-BLINK_SECONDS = 1.3  # Longer than a caret's cycle, so a blinking field comes back to how it was.
+CARET_WIDTH = 2
+BLINK_SECONDS = 1.3  # Longer than a block cursor's cycle, so that it comes back to how it was.
 
 
 @dataclass(frozen=True)
@@ -130,4 +131,5 @@ def _changed(shot: Shot, around: Box) -> bool:
     now = grab(area).resize(before.size)
     if shot.blanked:
         now.paste(BLANK, mask=shot.blanked.crop(inner))
-    return ImageChops.difference(before, now).point(lambda level: level > NOISE_LEVELS).getbbox() is not None
+    changed = ImageChops.difference(before, now).point(lambda level: level > NOISE_LEVELS).getbbox()
+    return changed is not None and changed[2] - changed[0] > CARET_WIDTH

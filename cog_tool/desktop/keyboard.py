@@ -93,11 +93,11 @@ def type_text(
                 with keyboard.offer(text):
                     _press(guard, keyboard, [(_COMMAND, "v")], named)
             else:
-                _type(guard, keyboard, text, window)
+                _type(guard, keyboard, text, window, in_field=replace == "line")
         return window
 
 
-def _type(guard: Guard, keyboard: Keyboard, text: str, window: Window | None) -> None:
+def _type(guard: Guard, keyboard: Keyboard, text: str, window: Window | None, in_field: bool) -> None:
     for done, character in enumerate(text):
         try:
             guard.check_still_wanted()
@@ -115,7 +115,8 @@ def _type(guard: Guard, keyboard: Keyboard, text: str, window: Window | None) ->
             )
             raise DesktopError(f"it stopped after {done} of {len(text)} characters: {reason}") from None
         time.sleep(_KEY_PAUSE)
-        if done == 0:  # The first key often opens the field: a search bar, a location bar, a cell's editor.
+        # The first key often opens the field: a search bar, a location bar, a cell's editor.
+        if done == 0 and not in_field:
             guard.system.catch_up()
             time.sleep(_OPENING_SECONDS)
     guard.system.catch_up()

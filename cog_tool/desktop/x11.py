@@ -161,7 +161,7 @@ class X11(System):
         return [window for window in windows if min(window.box.size) > 2]  # Not window managers' helpers.
 
     def _describe(self, frame: Any, popup: bool) -> Window:
-        client = self._client(frame, _FRAME_DEPTH) or frame
+        client = (None if popup else self._client(frame, _FRAME_DEPTH)) or frame
         place = frame.get_geometry()
         border = 2 * place.border_width
         process = self._property(client, "_NET_WM_PID")
@@ -181,8 +181,9 @@ class X11(System):
         """The application's own window inside a window manager's frame."""
         if self._property(window, "WM_STATE"):
             return window
+        # From the top, since a frame has dozens of decorations and each costs two round trips.
         children = window.query_tree().children if depth else []
-        return next(filter(None, (self._client(child, depth - 1) for child in children)), None)
+        return next(filter(None, (self._client(child, depth - 1) for child in reversed(children))), None)
 
     def _property(self, window: Any, name: str) -> Any:
         found = window.get_property(self._display.get_atom(name), X.AnyPropertyType, 0, 1024)

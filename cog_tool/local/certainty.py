@@ -54,15 +54,16 @@ def _is_no_such_control(evidence: Evidence, index: int) -> bool:
     element, role = evidence.elements[index], evidence.request.role
     traits, seen = element.traits, element.seen
     fit, interactive = (evidence.of(index, name) for name in ("role_fit", "interactive"))
+    pressable = interactive - seen["header"] - seen["field"]
     objections = (
-        traits & {"half"} or seen["title"] > 0.5 or seen["document"] > 0.6,
+        traits & {"half"} or seen["title"] > 0.5 or (seen["document"] > 0.6 and "menu" not in traits),
         traits & {"title", "typed"} and interactive < 0.7,
         element.is_glyph
         and not element.node
         and not traits & {"button", "value"}
         and seen["button"] < 0.5,  # An icon, misread.
         role in BOXED_ROLES and not element.is_field and ("has_field" in traits or fit < 0.3),
-        role == "button" and (seen["menu"] > 0.5 or (interactive < 0.5 and "button" not in traits)),
+        role == "button" and (seen["menu"] > 0.5 or (pressable < 0.5 and "button" not in traits)),
         role in ("menu", "tick") and fit < 0.15 and (seen["button"] > 0.5 or traits & {"button", "menu"}),
         role in ("field", "dropdown") and seen["slider"] + seen["switch"] > 0.5,
         role == "button" and element.is_field and seen["field"] > 0.5,

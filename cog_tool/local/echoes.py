@@ -47,7 +47,7 @@ def is_echo(line: str, request: Request) -> bool:
     # "Click here" and "Press to start" are real labels, unlike "click Save".
     if re.search(rf" (?:{'|'.join(POINTING)}) (?:on )?(?:the )?(?!here |me |to |any ){label} ", said):
         return True
-    described = request.role and ("the" in whole or len(whole) >= 4) and whole[-1] == request.of("role")[-1]
+    described = request.role and ("the" in whole or len(whole) >= 4) and whole[-1:] == request.of("role")[-1:]
     if described and f" {' '.join(whole)} " in said and whole[0] in ("the", *POINTING):
         return True
     quoted = re.search(

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from cog_tool.local.glossary import in_english
 from cog_tool.local.runtime import WEIGHTS, shipped_session
 
 Vector = NDArray[np.float32]
@@ -33,7 +34,7 @@ def plain_text(text: str) -> str:
 
 def embed(texts: Sequence[str]) -> Vector:
     """Unit vectors, and zero for an empty text."""
-    return np.array([_embed(plain_text(text)) for text in texts], np.float32).reshape(-1, WIDTH)
+    return np.array([_embed(plain_text(in_english(text))) for text in texts], np.float32).reshape(-1, WIDTH)
 
 
 @functools.lru_cache(maxsize=8192)

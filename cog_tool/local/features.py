@@ -28,6 +28,7 @@ _AREAS = {
     "bar": "bar",
     "table": "row table list",
 }
+_SINGLING_OUT = ("nearest_to_anchor", "in_order", "best_place", "best_colour")
 _PEER_ICONS, _PEER_LABELS = 0.08, 0.04
 
 
@@ -64,6 +65,13 @@ def gather(request: Request, reading: Reading) -> Evidence | None:
         )
         columns["best_colour"] = np.any(list(strongest), axis=0)
     columns |= Layout(request, reading, visible, peers).columns(said, kin)
+    # One column for every way of singling a control out, so that the rare ways learn from the common.
+    ways = [columns[name] > 0 for name in _SINGLING_OUT if name in columns]
+    columns |= (
+        {"singled_out": np.all(ways, axis=0), "passed_over": np.any(peers, axis=0) & ~np.all(ways, axis=0)}
+        if ways
+        else {}
+    )
     columns |= {
         "peer": np.any(peers, axis=0),
         "peer_count": np.log1p(sum(group * group.sum() for group in peers)),

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import threading
 from collections import OrderedDict
+from concurrent.futures import Future, ThreadPoolExecutor
 
 import cv2
 import numpy as np
@@ -31,6 +32,8 @@ _LINE_IN_GLYPHS = 2.25
 
 _readings: OrderedDict[tuple[tuple[int, int], bytes], Reading] = OrderedDict()
 _lock = threading.Lock()  # One reading already uses every core.
+_background = ThreadPoolExecutor(1)
+_waiting: list[Future[Reading]] = []
 
 
 def read_screen(image: Image) -> Reading:
@@ -41,6 +44,13 @@ def read_screen(image: Image) -> Reading:
         if len(_readings) > _REMEMBERED:
             _readings.popitem(last=False)
         return reading
+
+
+def read_soon(image: Image) -> None:
+    """In the background, so that a later `read_screen` is quick. Only the latest screen waits its turn."""
+    for waiting in _waiting:
+        waiting.cancel()
+    _waiting[:] = [_background.submit(read_screen, image)]
 
 
 def _read(rgb: Pixels) -> Reading:

@@ -27,6 +27,11 @@ _RELATION = re.compile(
 _INSIDE_LABELS_TOO = known.words("after before between over for near")
 _POSSESSIVE_ROW = re.compile(r",? (?:in|on) (?:the )?(?!the |same |row )([^,.]{1,60}?)(?:['’]s)? row\b")
 _PATH = re.compile(r"^(?:[^>→]{1,60}?\w[\s.…]*(?:->|>|→)\s*)+(?=\w)")
+_TYPING = re.compile(
+    r"""\b(?:type(?: in)?|enter|input|write|paste|search for)\s+"""
+    r"""(?:"[^"]*"|“[^”]*”|'[^']*'|‘[^’]*’)\s*(?:in(?:to)?|as)\b""",
+    re.IGNORECASE,
+)
 _QUOTE = re.compile(r""""[^"]+"|“[^”]+”|‘[^’]+’|«[^»]+»|「[^」]+」|`[^`]+`|(?<!\w)'[^']+'(?!\w)""")
 _CLAUSE_BREAK = re.compile(r"[.;!?,](?:\s|$)|\s[-–—]\s")
 
@@ -57,7 +62,12 @@ class Request:
     def role(self) -> str | None:
         roles = self.of("role")
         compounds = (known.COMPOUND_ROLES.get(pair) for pair in itertools.pairwise(roles))
-        return next(filter(None, compounds), known.ROLES.get(roles[-1]) if roles else None)
+        bars = (
+            "field"
+            for first, second in itertools.pairwise(self.of("name"))
+            if first in known.TYPED_IN_BARS and second == "bar"
+        )
+        return next(filter(None, compounds), known.ROLES.get(roles[-1]) if roles else next(bars, None))
 
     @functools.cached_property
     def action(self) -> str | None:
@@ -93,6 +103,7 @@ class Request:
 
 
 def parse_request(text: str) -> Request:
+    text = _TYPING.sub("type into", text)  # What is to be typed names no control.
     last_step = _PATH.sub("", text) if text.lstrip()[:1] not in "\"'“" else text  # File > Quit.
     words = _split(_POSSESSIVE_ROW.sub(r" in the row of \1", last_step))
     start, end = _main_clause(words)

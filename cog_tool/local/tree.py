@@ -46,10 +46,13 @@ def with_tree(reading: Reading, nodes: Sequence[Node]) -> Reading:
             if _spells(node, texts):
                 changed |= {each: _told(each, node) for each in inside if not each.is_field}
         elif mark := _mark(node, inside, reading.glyph):
-            changed[mark] = replace(_told(mark, node, node.name), owner=None)
-    for element in reading.elements:
-        if element.owner in changed:
-            changed[element] = replace(changed.get(element, element), owner=changed[element.owner])
+            caption = _caption(node, rows, reading.glyph)
+            changed[mark] = replace(_told(mark, node, "" if caption else node.name), owner=caption)
+            changed |= {caption: _told(caption, node)} if caption else {}
+    for element in (each for each in reading.elements if each.is_icon):
+        told = changed.get(element, element)
+        if told.owner in changed:
+            changed[element] = replace(told, owner=changed[told.owner])
     return Reading(
         reading.size, reading.glyph, [changed.get(each, each) for each in reading.elements] + added
     )
@@ -60,7 +63,7 @@ def _realigned(nodes: Sequence[Node], reading: Reading) -> list[Node]:
 
     Each row of named buttons goes to the nearby row of icons that looks most like those names.
     """
-    toolbars, placed = defaultdict(list), []
+    toolbars, placed = defaultdict[int, list[Node]](list), list[Node]()
     for node in nodes:
         squarish = node.role in ("button", "checkbox") and node.name and node.box.width < 2 * node.box.height
         (toolbars[round(node.box.centre.y)] if squarish else placed).append(node)
@@ -117,6 +120,18 @@ def _mark(node: Node, inside: Sequence[Element], glyph: float) -> Element | None
     if node.role not in ("button", "link", "tab", *_TICKED) or node.box.width > 4 * node.box.height:
         return None
     return max(marks, key=lambda each: (each.is_icon, each.box.area), default=None)
+
+
+def _caption(node: Node, rows: Rows, glyph: float) -> Element | None:
+    """A web page's tick box is a node without the label beside it."""
+    beside = (
+        each
+        for each in (rows.near(node.box) if node.role in _TICKED and node.name else ())
+        if not (each.is_glyph or each.is_field)
+        and each.box.same_row(node.box)
+        and each.box.gap(node.box) < 3 * glyph
+    )
+    return next((each for each in beside if _spells(node, [each])), None)
 
 
 def _unseen_field(node: Node, inside: Sequence[Element]) -> list[Element]:

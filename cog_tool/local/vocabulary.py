@@ -56,6 +56,7 @@ SEEN_AS = {
     "slider": ("slider",),
     "icon": (),
 }
+TYPED_IN_BARS = words("search address url location path formula find filter")
 BOXED_ROLES = words("field dropdown slider")
 COLOUR_WORDS = {"gray": "grey", "violet": "purple", "cyan": "teal", "amber": "orange"} | {
     colour: colour for colour in COLOURS

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections import defaultdict
 
@@ -47,11 +48,15 @@ def _naming(request: Request, element: Element, mention: Mention | None) -> dict
     own = {stem(word) for word in element.names[-1]} - SMALL_WORDS
     said = {stem(word) for word in request.of("name", "verb", "role")}
     wanted = {stem(word) for word in request.of("name")} - SMALL_WORDS
+    own_pairs = set(itertools.pairwise(element.names[-1]))
+    said_pairs = set(itertools.pairwise(word.text for word in request.words))
     overlap = {
         "label_said": len(own & said) / max(1, len(own)),
         "request_covered": len(own & wanted) / max(1, len(wanted)),
         "all_words_inside": bool(wanted) and wanted <= own,
         "words_shared": math.log1p(len(own & wanted)),
+        # Tells "Newest to Oldest" from "Oldest to Newest".
+        "in_sequence": len(own_pairs & said_pairs) / max(1, len(own_pairs)),
         "same_words": bool(wanted) and wanted <= own <= said,
         # "Stretch to fit" beside "Shrink to fit": each has a word that the other lacks.
         "sibling": bool(own & wanted and own - said and wanted - own) and len(wanted) <= len(own) + 1,

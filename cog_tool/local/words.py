@@ -6,12 +6,12 @@ import functools
 import re
 import unicodedata
 
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Chinese and Japanese: each character counts as a word.
+UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Chinese and Japanese: each character counts as a word.
 WORD = re.compile(
-    rf"[{_UNSPACED}]"
+    rf"[{UNSPACED}]"
     r"|[$€£¥₹%▲▼↑↓]"
     r"|(?<![\w-])-?\d+(?:[.,]\d+)*(?!\w)"
-    rf"|[^\W_{_UNSPACED}]+(?:['’]t\b|\+\+|#(?!\w))?"
+    rf"|[^\W_{UNSPACED}]+(?:['’]t\b|\+\+|#(?!\w))?"
     r"""|(?<![^\s"'“‘])[-+*/=%<>×÷−?@$&](?![^\s"'”’])"""
 )
 SMALL_WORDS = frozenset("the a an of to in on and for as with".split())

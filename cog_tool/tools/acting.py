@@ -90,6 +90,8 @@ def _turns(loop: asyncio.AbstractEventLoop) -> asyncio.Lock:
 
 
 class Hands(Eyes):
+    read_ahead = False
+    """Read the screen after each action, since an agent's next call usually needs it."""
     _acted_at = -math.inf
 
     async def _in_turn(
@@ -109,7 +111,7 @@ class Hands(Eyes):
         async def queued() -> T:
             with audited(settings.audit_log, action, {**details, "dry_run": dry_run or None}) as entry:
                 permit = Permit(
-                    await self.chain.start_on_screen(), settings.allow_windows, dry_run, threading.Event()
+                    await self._start(details), settings.allow_windows, dry_run, threading.Event()
                 )
                 turn = Turn(permit, entry)
                 try:
@@ -124,6 +126,11 @@ class Hands(Eyes):
                     permit.cancelled.set()  # Cancelling the await does not stop a thread.
 
         return await run_in_background(queued())
+
+    async def _start(self, details: Mapping[str, object]) -> float:
+        """The deadline. Only an action that looks for something waits for the models to load."""
+        searches = any(details.get(name) for name in ("target", "to", "until"))
+        return await self.chain.start_on_screen() if searches else self.chain.deadline()
 
     async def _aim(self, turn: Turn, where: Where, search: Search) -> Aim:
         from cog_tool.desktop.guards import Spot
@@ -200,6 +207,12 @@ class Hands(Eyes):
 
         return capture(allow_windows=self.chain.settings.allow_windows)
 
+    def _read_early(self, seen: Capture) -> None:
+        if self.read_ahead and self.chain.starts_on_device:
+            from cog_tool.local.reading import read_soon
+
+            read_soon(seen.shot.image)
+
     async def _settle(self, turn: Turn, patience: float | None = None) -> str | None:
         from cog_tool.desktop.changes import REACTION_SECONDS, describe_change, settle
 
@@ -210,6 +223,7 @@ class Hands(Eyes):
             settle, before, look, turn.permit.cancelled, patience or REACTION_SECONDS
         )
         self._acted_at, turn.before = time.monotonic(), after
+        self._read_early(after)
         return describe_change(before, after)
 
 

@@ -19,6 +19,7 @@ _PROGRESS_SECONDS = 1.0
 
 
 def build_server(desktop: Desktop, allow_input: bool = False, confirm: bool = False) -> Server[Any]:
+    desktop.read_ahead = True
     tools = {tool.name: tool for tool in available_tools(allow_input)}
 
     async def list_tools(_: ServerRequestContext[Any], __: object) -> types.ListToolsResult:

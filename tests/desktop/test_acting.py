@@ -107,9 +107,11 @@ def test_a_window_blocked_by_its_dialog_is_not_clicked(x11):
     x11.open("Mousepad", "mousepad", "--disable-server", at=(0, 0))
     desktop = Desktop()
     file_menu = desktop.locate("the File menu").point
-    desktop.press_keys("ctrl+i")
-    desktop.wait_for("Cancel", window="Go To")
-    with pytest.raises(DesktopError, match="'Go To' blocks"):
+    desktop.press_keys("ctrl+o")
+    desktop.wait_for("Cancel", window="Open File")
+    x11.run("xdotool", "search", "--name", "Open File", "windowmove", 200, 200)
+    x11.settle()
+    with pytest.raises(DesktopError, match="'Open File' blocks"):
         desktop.click(point=file_menu)
 
 

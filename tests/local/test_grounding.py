@@ -3,7 +3,11 @@ import statistics
 import subprocess
 import sys
 
+import cv2
+import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageFont
 
 from cog_tool import Chain, locate
@@ -163,10 +167,24 @@ def test_an_echo_of_the_request_is_no_candidate(line, request_):
     assert locate(request_, both).point == pytest.approx((300, 200), abs=4)
 
 
-def test_meaning_gives_a_best_guess_but_never_a_find():
+def test_meaning_leads_to_a_label():
     image = form(buttons=[("Quit", 100, 200), ("Print", 300, 200), ("Help", 500, 200)])
-    result = locate("exit the program", image)
-    assert (result.candidates[0].label, result.point) == ("Quit", None)
+    assert locate("exit the program", image).candidates[0].label == "Quit"
+    assert locate("order a pizza", image).status == "not_found"
+
+
+def test_text_to_type_is_not_taken_for_the_target():
+    image = form(fields=[("Name:", 50, 100), ("City:", 50, 160)], buttons=[("Oslo", 300, 300)])
+    assert Box(150, 145, 400, 175).contains(locate('Type "Oslo" into the City field.', image).point)
+
+
+def test_chinese_labels_answer_to_either_language():
+    pixels = np.array(form(buttons=[("", x, 200) for x in (100, 300, 500)]))
+    for text, x in (("打印", 100), ("取消", 300), ("保存", 500)):
+        cv2.putText(pixels, text, (x - 16, 206), (0, 0, 0), cv2.FontFace("uni"), 16)
+    image = Image.fromarray(pixels)
+    assert locate("点击取消按钮", image).point == pytest.approx((300, 200), abs=5)
+    assert locate("the Save button", image).candidates[0].point == pytest.approx((500, 200), abs=5)
 
 
 @pytest.mark.parametrize("size", [(1, 1), (3, 900), (5000, 2)])
@@ -181,3 +199,20 @@ sys.addaudithook(lambda event, _: event in ("socket.connect", "socket.getaddrinf
 print(cog_tool.locate("File", {str(SAMPLE / "images" / "mousepad_dark.png")!r}).status)
 """
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "found\n"
+
+
+REQUEST_WORDS = """
+    click type sort by the a first last blue top right of in into to and between next under row dialog search bar
+    field button icon menu tab Save "Save" 'x' , . > not 2 保存 Name
+""".split()
+DIALOG = form(
+    ("Search bar", 50, 30), fields=[("Name:", 50, 100)], buttons=[("Save", 300, 200), ("Save", 450, 200)]
+)
+
+
+@settings(max_examples=300, deadline=None)
+@given(st.lists(st.sampled_from(REQUEST_WORDS), min_size=1, max_size=9))
+def test_any_jumble_of_words_gets_a_well_formed_answer(words):
+    result = locate(" ".join(words), DIALOG)
+    assert (result.point is not None) == (result.status == "found")
+    assert all(0 <= each.confidence <= result.candidates[0].confidence < 1 for each in result.candidates)

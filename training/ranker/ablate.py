@@ -26,10 +26,10 @@ PARTS = {
     "icon meaning": "icon_(whole|head|name|rest|lead)|gist_|peer",
     "label meaning": "label_(whole|head|name|rest|lead)|(value|button|tooltip)_meaning|familiar|peer",
     "wording": "exact|verbatim|misspelt|mention(?!ed_place)|label_said|covered|_words|sibling"
-    "|other_|_said|anywhere|phrase_|takes_",
+    "|sequence|words_|other_|_said|anywhere|phrase_|takes_",
     "detector roles": "^seen_|role_fit|action_fit|interactive|of_its_role|nth_",
     "layout and colour": "anchor|context|place|order|nth_|said_(to|in|above|below)|of_its_role"
-    "|colour|across|down|near_top",
+    "|singled|passed|colour|across|down|near_top",
 }
 
 

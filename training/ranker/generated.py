@@ -57,7 +57,16 @@ _FORMS_BY_ROLE = {
 _ORDINALS = ("first", "second", "third", "fourth")
 _STRANGERS = ("Zoe Marsh", "Quarterly Budget", "Helsinki", "Invoice 7731", "Tomas", "Archive Policy")
 _CORNERS = {"top left": (0, 0), "top right": (1, 0), "bottom left": (0, 1), "bottom right": (1, 1)}
-_COUNTS = {"named": 7, "described": 2, "absent": 4, "anchored": 4, "ordered": 2, "placed": 2, "coloured": 2}
+_COUNTS = {
+    "named": 7,
+    "described": 2,
+    "renamed": 2,
+    "absent": 4,
+    "anchored": 4,
+    "ordered": 3,
+    "placed": 2,
+    "coloured": 2,
+}
 
 Made = Iterator[tuple[str, dict | None]]
 
@@ -129,6 +138,15 @@ class _Maker:
         for name, (target, *others) in self._twins.items():
             if not others and 2 <= len(target["description"].split()) <= 12 and target["description"] != name:
                 yield target["description"].lower(), target
+
+    def renamed(self) -> Made:
+        """An icon shows no label, so people call it by any of its usual names."""
+        for name, (target, *others) in self._twins.items():
+            if not others and target["role"] == "button" and not target["shows_text"]:
+                own = _content(name)
+                usual = [label for label, words, synonyms in _known() if words != own and own in synonyms]
+                if usual:
+                    yield self._worded(self.rng.choice(usual).rstrip(".…:"), self._noun(target)), target
 
     def absent(self) -> Made:
         present = {_content(text) for each in self._all for text in (_name(each), each["description"])} - {
