@@ -16,7 +16,7 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from cog_tool.errors import InputError
 from cog_tool.files import check_output_path, write_bytes
-from cog_tool.geometry import Box, Frame, Size
+from cog_tool.geometry import Box, Frame, Point, Size
 from cog_tool.node import Node
 
 ImageSource = str | os.PathLike[str] | bytes | bytearray | Image.Image
@@ -53,6 +53,11 @@ class Shot:
     @property
     def frame(self) -> Frame:
         return Frame(self.region, Size(*self.image.size))
+
+    def shows(self, point: Point) -> bool:
+        """The point is in the picture, and not painted out."""
+        inner = [int(each) for each in self.frame.to_inner(point)]
+        return self.region.holds_pixel(point) and not (self.blanked and self.blanked.getpixel(inner))
 
     def nodes_in(self, view: Frame) -> list[Node]:
         """The tree in the pixels of a view of this image."""

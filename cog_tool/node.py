@@ -19,3 +19,11 @@ class Node:
     """None for a control that cannot be checked."""
     in_front: bool = False
     """It is in a menu or dialog."""
+
+
+@dataclass(frozen=True)
+class FocusedField:
+    one_line: bool
+    editable: bool
+    text: str | None
+    """None for a password or several lines."""

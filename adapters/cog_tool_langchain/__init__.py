@@ -10,6 +10,7 @@ from cog_tool.tools.definitions import INSTRUCTIONS, LOCATE, Tool, available_too
 from cog_tool.tools.desktop import Desktop
 
 try:
+    from langchain_core.messages import ToolMessage
     from langchain_core.tools import BaseTool, BaseToolkit, ToolException
 except ModuleNotFoundError as missing:
     raise ImportError("cog_tool_langchain needs the langchain extra: pip install '.[langchain]'") from missing
@@ -18,6 +19,21 @@ __all__ = ["INSTRUCTIONS", "ChainOfGroundToolkit", "LocateTool"]
 
 
 Content = str | list[dict[str, Any]]
+
+
+class _Refusal(dict[str, Any]):
+    """The artifact of a call that failed. LangChain's own way to fail would drop it."""
+
+
+def _marked(output: Any) -> Any:
+    if isinstance(output, ToolMessage) and isinstance(output.artifact, _Refusal):
+        output.status, output.artifact = "error", dict(output.artifact)
+    return output
+
+
+def _without_values(error: Any) -> str:
+    """One of them may be a password."""
+    return "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
 
 
 class _CogTool(BaseTool):
@@ -31,9 +47,15 @@ class _CogTool(BaseTool):
             args_schema=definition.arguments,
             response_format="content_and_artifact",
             handle_tool_error=True,
-            handle_validation_error=str,
+            handle_validation_error=_without_values,
         )
         self._definition, self._desktop = definition, desktop
+
+    def run(self, *arguments: Any, **options: Any) -> Any:
+        return _marked(super().run(*arguments, **options))
+
+    async def arun(self, *arguments: Any, **options: Any) -> Any:
+        return _marked(await super().arun(*arguments, **options))
 
     def _run(self, *target: str, **arguments: Any) -> tuple[Content, dict[str, Any] | None]:
         return run_sync(self._arun(*target, **arguments))
@@ -45,13 +67,14 @@ class _CogTool(BaseTool):
         )
         if reply.failed and reply.data is None:
             raise ToolException(reply.text)
+        data = _Refusal(reply.data or {}) if reply.failed else reply.data
         if reply.picture is None:
-            return reply.text, reply.data
+            return reply.text, data
         image = {
             "base64": base64.b64encode(reply.picture.data).decode(),
             "mime_type": reply.picture.mime_type,
         }
-        return [{"type": "text", "text": reply.text}, {"type": "image", **image}], reply.data
+        return [{"type": "text", "text": reply.text}, {"type": "image", **image}], data
 
 
 class LocateTool(_CogTool):

@@ -5,7 +5,9 @@ from __future__ import annotations
 import argparse
 import io
 import os
+import signal
 import sys
+import threading
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -95,11 +97,21 @@ def chain_options(arguments: argparse.Namespace) -> dict[str, Any]:
     return {name: getattr(arguments, name, None) for name in names}
 
 
+def _terminate(number: int, _: object) -> None:
+    from cog_tool.desktop.system import stop_input
+
+    stop_input()
+    signal.signal(number, signal.SIG_DFL)
+    signal.raise_signal(number)
+
+
 def run_command(parser: Parser, arguments: Sequence[str] | None) -> int:
     """Parse, and call the `run` that the parser sets. Errors become one line and an exit status."""
     parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version and exit")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A label in any script, on any console.
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGTERM, _terminate)
     try:
         parsed = parser.parse_args(_normalised(sys.argv[1:] if arguments is None else arguments))
         status: int = parsed.run(parsed)

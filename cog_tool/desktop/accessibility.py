@@ -13,7 +13,7 @@ from cog_tool.desktop.scope import Stack
 from cog_tool.desktop.system import Window, open_system
 from cog_tool.geometry import Box
 from cog_tool.images import Shot
-from cog_tool.node import Node
+from cog_tool.node import FocusedField, Node
 
 WALK_SECONDS = 1.5
 _SCALES = (1, 2, 1.25, 1.5, 1.75, 3)
@@ -97,10 +97,10 @@ def _fit(frame: Box, title: str, window: Window, scale: float) -> tuple[float, f
     return fit + 0.1 * (title == window.title), dx, dy
 
 
-def focused_field(window: Window | None) -> str | None:
-    """What the one-line field with the keyboard focus holds. None for a password, or if no tree says."""
+def focused_field(window: Window | None) -> FocusedField | None:
+    """The field that has the keyboard focus, if a tree says."""
     if sys.platform != "linux" or window is None or not (address := _bus()):
         return None
-    from cog_tool.desktop.atspi import focused_text
+    from cog_tool.desktop import atspi
 
-    return focused_text(address, window.process_id, WALK_SECONDS)
+    return atspi.focused_field(address, window.process_id, WALK_SECONDS)

@@ -15,7 +15,7 @@ from dbus_fast.aio import MessageBus
 from dbus_fast.errors import AuthError, InvalidAddressError
 
 from cog_tool.geometry import Box
-from cog_tool.node import Node
+from cog_tool.node import FocusedField, Node
 
 Ref = tuple[str, str]
 """A connection's name and an object's path."""
@@ -27,10 +27,11 @@ _ACCESSIBLE = "org.a11y.atspi.Accessible"
 _CHECKED, _EDITABLE, _FOCUSED, _MULTI_LINE, _PRESSED, _SELECTED = (1 << bit for bit in (4, 7, 12, 17, 20, 23))
 _SENSITIVE, _SHOWING, _VISIBLE, _MANAGES_DESCENDANTS = (1 << bit for bit in (24, 25, 30, 31))
 _COMBO_BOX, _LABEL, _MENU, _MENU_BAR, _PASSWORD, _TERMINAL, _TEXT, _TOGGLE = 11, 29, 33, 34, 40, 60, 61, 62
+_SPIN_BUTTON = 52
 _ROLES = {
     **dict.fromkeys((43, _TOGGLE, 129), "button"),
     **dict.fromkeys((8, _MENU, 35, 45), "menu_item"),
-    **dict.fromkeys((_PASSWORD, 52, _TEXT, 79), "field"),
+    **dict.fromkeys((_PASSWORD, _SPIN_BUTTON, _TEXT, 79), "field"),
     **dict.fromkeys((32, 91), "item"),
     **{7: "checkbox", _COMBO_BOX: "dropdown", 37: "tab", 44: "radio", 51: "slider", 57: "header", 88: "link"},
     **{130: "switch"},
@@ -182,20 +183,26 @@ def _plain(text: str) -> str:
     return re.sub(r"^(.+) \1$", r"\1", " ".join(bare.split())[:200])
 
 
-def focused_text(address: str, pid: int | None, seconds: float) -> str | None:
-    texts: list[str] = []
+def focused_field(address: str, pid: int | None, seconds: float) -> FocusedField | None:
+    fields: list[FocusedField] = []
 
     async def work(client: _Client) -> None:
         async def visit(ref: Ref) -> None:
             states = await client.states(ref)
-            if states & _FOCUSED and states & _EDITABLE:
-                kind = await client.call(ref, _ACCESSIBLE, "GetRole")
-                if kind in (_TEXT, 79) and not states & _MULTI_LINE:
-                    texts.append(await client.call(ref, "org.a11y.atspi.Text", "GetText", "ii", 0, -1))
-            elif states & _SHOWING and not states & _MANAGES_DESCENDANTS and not texts:
+            if (
+                states & _FOCUSED
+                and _ROLES.get(kind := await client.call(ref, _ACCESSIBLE, "GetRole")) == "field"
+            ):
+                one_line = not states & _MULTI_LINE
+                shown = one_line and kind != _PASSWORD
+                text = (
+                    await client.call(ref, "org.a11y.atspi.Text", "GetText", "ii", 0, -1) if shown else None
+                )
+                fields.append(FocusedField(one_line, bool(states & _EDITABLE) or kind == _SPIN_BUTTON, text))
+            elif states & _SHOWING and not states & _MANAGES_DESCENDANTS and not fields:
                 await client.each(await client.children(ref), visit)
 
         await client.each_window({pid}, lambda window, _: visit(window))
 
     _within(address, seconds, work)
-    return texts[0] if len(texts) == 1 else None
+    return fields[0] if len(fields) == 1 else None

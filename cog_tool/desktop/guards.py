@@ -13,7 +13,7 @@ from PIL import ImageChops
 
 from cog_tool.desktop.capture import BLANK, Capture, grab, monitors
 from cog_tool.desktop.scope import Stack
-from cog_tool.desktop.system import System, Window, open_system
+from cog_tool.desktop.system import System, Window, open_system, stopping
 from cog_tool.errors import DesktopError
 from cog_tool.geometry import Box, Point
 from cog_tool.images import Shot
@@ -23,6 +23,7 @@ POINT_RADIUS = 24
 NOISE_LEVELS = 8
 CARET_WIDTH = 2
 BLINK_SECONDS = 1.3  # Longer than a block cursor's cycle, so that it comes back to how it was.
+_FAIL_SAFE = "the pointer is in a screen corner (the fail-safe); the user must move it"
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,8 @@ class Permit:
     allow_windows: Sequence[str] | None = None
     dry_run: bool = False
     cancelled: threading.Event = field(default_factory=threading.Event)
+    sent: threading.Event = field(default_factory=threading.Event)
+    """Some input has gone out, so a failure can no longer say that nothing was done."""
 
 
 @dataclass(frozen=True)
@@ -53,10 +56,22 @@ class Guard:
     def stack(self) -> Stack:
         return Stack.of(self.system, self.permit.allow_windows)
 
-    def check_still_wanted(self) -> None:
-        self.pyautogui.failSafeCheck()
-        if self.permit.cancelled.is_set() or time.monotonic() > self.permit.deadline:
+    def check_still_wanted(self, needed: float = 0) -> None:
+        """`needed` is how many seconds the next step takes."""
+        try:
+            self.pyautogui.failSafeCheck()
+        except self.pyautogui.FailSafeException:
+            raise DesktopError(_FAIL_SAFE) from None
+        if (
+            self.permit.cancelled.is_set()
+            or stopping.is_set()
+            or time.monotonic() + needed > self.permit.deadline
+        ):
             raise DesktopError("the call was cancelled or ran out of time")
+
+    def about_to_send(self, needed: float = 0) -> None:
+        self.check_still_wanted(needed)
+        self.permit.sent.set()
 
     def check_spot(self, spot: Spot) -> None:
         """Made before the pointer moves, since hovering changes how a control looks."""
@@ -65,7 +80,7 @@ class Guard:
             raise DesktopError(f"{tuple(point)} is not on any monitor")
         if not shot.region.holds_pixel(point):
             raise DesktopError(f"{tuple(point)} is outside the area given, corners {shot.region.whole}")
-        if shot.blanked and shot.blanked.getpixel([int(each) for each in shot.frame.to_inner(point)]):
+        if not shot.shows(point):
             raise DesktopError(f"{tuple(point)} is in a window that is left out of the search")
         give_up = min(self.permit.deadline, time.monotonic() + BLINK_SECONDS)
         while _changed(shot, (spot.box or Box.around(point, POINT_RADIUS)).padded(CONTEXT_PIXELS)):
@@ -88,11 +103,10 @@ class Guard:
             raise DesktopError(
                 "the keys would go to the window that sent this request; give a window or a target"
             )
-        # A menu takes the keyboard without taking the focus.
-        for each in filter(
-            None, [window, *(top for top in stack.windows[:1] if top.popup and stack.restricted)]
-        ):
-            self._check_window(each, stack)
+        if window and named and window.id != named.id and not _same_program(window, named):
+            raise DesktopError("the keyboard focus went to another program")
+        if window:
+            self._check_window(window, stack)
         return window
 
     def _check_window(self, window: Window, stack: Stack) -> None:
@@ -108,6 +122,10 @@ class Guard:
         self.pyautogui.moveTo(*point, _pause=False)
         if (arrived := tuple(self.pyautogui.position())) != point:
             raise DesktopError(f"the pointer is at {arrived}, not {tuple(point)}")
+        # A window need not fill its rectangle.
+        stack = self.stack()
+        if (under := stack.with_id(self.system.window_under_pointer())) and under != stack.at(point):
+            self._check_window(under, stack)
         self.check_still_wanted()
 
 
@@ -119,9 +137,11 @@ def guarded(permit: Permit) -> Iterator[Guard]:
             guard.check_still_wanted()
             yield guard
         except pyautogui.FailSafeException:
-            raise DesktopError(
-                "the pointer is in a screen corner (the fail-safe); the user must move it"
-            ) from None
+            raise DesktopError(_FAIL_SAFE) from None
+
+
+def _same_program(first: Window, second: Window) -> bool:
+    return first.process_id is not None and first.process_id == second.process_id
 
 
 def _changed(shot: Shot, around: Box) -> bool:

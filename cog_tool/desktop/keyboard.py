@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from cog_tool.desktop.guards import Guard, Permit, guarded
@@ -14,15 +15,12 @@ from cog_tool.errors import DesktopError
 
 Replace = Literal["nothing", "line", "all"]
 
-_KEY_PAUSE, _CHECKED_EVERY, _FOCUS_SECONDS = 0.004, 16, 2.0
-_OPENING_SECONDS = 0.08
-_COMMAND = "super" if sys.platform == "darwin" else "ctrl"
+_KEY_PAUSE, _CHECKED_EVERY, _FOCUS_SECONDS, _OPENING_SECONDS = 0.004, 16, 2.0, 0.08
+_ON_MACOS = sys.platform == "darwin"
+_COMMAND = "super" if _ON_MACOS else "ctrl"
 _SELECTING: dict[Replace, list[Chord]] = {
     "nothing": [],
-    # Only a line, so that a document mistaken for a field could not be lost.
-    "line": [("super", "right"), ("super", "shift", "left")]
-    if sys.platform == "darwin"
-    else [("end",), ("shift", "home")],
+    "line": [("super", "right"), ("super", "shift", "left")] if _ON_MACOS else [("end",), ("shift", "home")],
     "all": [(_COMMAND, "a")],
 }
 
@@ -34,10 +32,9 @@ def focus(permit: Permit, name: str) -> Window:
         window = stack.named(name)
         while (dialog := stack.blocker(window)) and dialog in stack.allowed:
             window = dialog
-        if permit.dry_run or guard.system.active_window() == window.id:
-            return window
-        guard.system.focus(window)
-        await_focus(permit, window)
+        if not permit.dry_run and guard.system.active_window() != window.id:
+            guard.system.focus(window)
+            await_focus(permit, window)
         return window
 
 
@@ -46,28 +43,32 @@ def await_focus(permit: Permit, window: Window) -> None:
         give_up = time.monotonic() + _FOCUS_SECONDS
         while guard.system.active_window() != window.id:
             if time.monotonic() > give_up:
-                raise DesktopError(
-                    f"the window {window.title!r} did not take the keyboard focus, so no key was sent"
-                )
+                raise DesktopError(f"the window {window.title!r} did not take the keyboard focus")
             time.sleep(0.01)
+        guard.system.catch_up()  # A click may still be on its way to moving the caret.
 
 
 def press(permit: Permit, chords: Sequence[Chord], named: Window | None) -> None:
     with guarded(permit) as guard:
-        if not (permit.dry_run and named):
-            guard.check_focus(named)
+        window = named if permit.dry_run and named else guard.check_focus(named)
         if not permit.dry_run:
             with guard.system.keyboard() as keyboard:
-                _press(guard, keyboard, chords, named)
+                _press(guard, keyboard, chords, window)
 
 
-def _press(guard: Guard, keyboard: Keyboard, chords: Sequence[Chord], named: Window | None) -> None:
+@contextlib.contextmanager
+def _counting(done: int, total: int, unit: str) -> Iterator[None]:
+    try:
+        yield
+    except DesktopError as error:
+        raise DesktopError(f"after {done} of {total} {unit}, {error}" if done else str(error)) from None
+
+
+def _press(guard: Guard, keyboard: Keyboard, chords: Sequence[Chord], window: Window | None) -> None:
     for done, chord in enumerate(chords):
-        try:
-            guard.check_still_wanted()
-            guard.check_focus(named)
-        except DesktopError as error:
-            raise DesktopError(f"it stopped after {done} of {len(chords)} key presses: {error}") from None
+        with _counting(done, len(chords), "key presses"):
+            guard.check_focus(window)
+            guard.about_to_send()
         with keyboard.holding(chord):
             time.sleep(_KEY_PAUSE)
         guard.system.catch_up()
@@ -80,40 +81,28 @@ def type_text(
     with guarded(permit) as guard:
         if permit.dry_run:
             return named or guard.check_focus(None)
-        guard.system.catch_up()  # A click may still be on its way to moving the focus.
         window = guard.check_focus(named)
         with guard.system.keyboard() as keyboard:
-            _press(
-                guard,
-                keyboard,
-                _SELECTING[replace] + [("backspace",)] * (not text and replace != "nothing"),
-                named,
-            )
+            clearing = [("backspace",)] if replace != "nothing" and not text else []
+            _press(guard, keyboard, [*_SELECTING[replace], *clearing], window)
             if paste and text:
                 with keyboard.offer(text):
-                    _press(guard, keyboard, [(_COMMAND, "v")], named)
+                    _press(guard, keyboard, [(_COMMAND, "v")], window)
             else:
-                _type(guard, keyboard, text, window, in_field=replace == "line")
+                _type(guard, keyboard, text, window, in_field=replace != "nothing")
         return window
 
 
 def _type(guard: Guard, keyboard: Keyboard, text: str, window: Window | None, in_field: bool) -> None:
     for done, character in enumerate(text):
-        try:
-            guard.check_still_wanted()
+        with _counting(done, len(text), "characters"):
             if done and (done % _CHECKED_EVERY == 0 or text[done - 1] == "\n"):
                 guard.system.catch_up()
                 guard.check_focus(window)
             if window and guard.system.active_window() != window.id:
                 raise DesktopError("the keyboard focus went to another window")
+            guard.about_to_send()
             keyboard.send(character)
-        except (DesktopError, guard.pyautogui.FailSafeException) as error:
-            reason = (
-                error
-                if isinstance(error, DesktopError)
-                else "the pointer is in a screen corner (the fail-safe)"
-            )
-            raise DesktopError(f"it stopped after {done} of {len(text)} characters: {reason}") from None
         time.sleep(_KEY_PAUSE)
         # The first key often opens the field: a search bar, a location bar, a cell's editor.
         if done == 0 and not in_field:

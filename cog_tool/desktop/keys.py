@@ -26,6 +26,7 @@ _ALIASES = {
     **{"control": "ctrl", "option": "alt", "return": "enter", "esc": "escape", "del": "delete"},
     **{"pgup": "pageup", "pgdn": "pagedown", "plus": "+", "minus": "-", "comma": ",", "period": "."},
 }
+_HELD_ALIASES = [alias for alias, key in _ALIASES.items() if key in MODIFIERS]
 
 Chord = tuple[str, ...]
 """Keys held together; the last is pressed."""
@@ -35,7 +36,7 @@ def parse_keys(keys: str) -> list[Chord]:
     """`ctrl+a Delete`: spaces separate presses, and + joins the keys of one."""
     if not isinstance(keys, str) or not keys.strip():
         raise InputError('give keys as text, such as "ctrl+s" or "down down enter"')
-    presses = keys.split()
+    presses = re.sub(rf"(?i)\b({'|'.join([*MODIFIERS, *_HELD_ALIASES])})\s*\+\s*(?=\S)", r"\1+", keys).split()
     if len(presses) > MAX_KEYS:
         raise InputError(f"there are {len(presses)} key presses; the limit is {MAX_KEYS}")
     chords = [re.split(r"(?<=[^+])\+(?=.)", press) for press in presses]

@@ -14,11 +14,12 @@ from cog_tool.geometry import Point
 
 _BUTTONS = {"left": "primary", "right": "secondary", "middle": "middle"}  # Right for left-handed mice too.
 _DRAG_STEPS, _DRAG_PAUSE, _DWELL_PAUSE = 14, 0.02, 0.08
+_DRAG_SECONDS = 1.5  # None begins with less time left, since one cut short may count as a click.
 _WHEEL_UNITS = 120 if sys.platform == "win32" else 1
 
 
 @contextlib.contextmanager
-def _at(permit: Permit, *spots: Spot, held: Chord = ()) -> Iterator[Guard | None]:
+def _at(permit: Permit, *spots: Spot, held: Chord = (), needed: float = 0) -> Iterator[Guard | None]:
     """Checks every spot and goes to the first. Gives None in a dry run."""
     with guarded(permit) as guard, contextlib.ExitStack() as keys:
         for spot in spots:
@@ -27,6 +28,7 @@ def _at(permit: Permit, *spots: Spot, held: Chord = ()) -> Iterator[Guard | None
             guard.move_to(spots[0].point)
             if held:
                 keys.enter_context(keys.enter_context(guard.system.keyboard()).holding(held))
+            guard.about_to_send(needed)
         yield None if permit.dry_run else guard
 
 
@@ -42,7 +44,7 @@ def click(permit: Permit, spot: Spot, button: str = "left", count: int = 1, held
 
 
 def drag(permit: Permit, start: Spot, end: Spot, held: Chord = ()) -> None:
-    with _at(permit, start, end, held=held) as guard:
+    with _at(permit, start, end, held=held, needed=_DRAG_SECONDS) as guard:
         if not guard:
             return
         pyautogui, released = guard.pyautogui, start.point

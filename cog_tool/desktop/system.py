@@ -14,6 +14,7 @@ from cog_tool.geometry import Box, Point
 
 # pyautogui hangs when two threads use it, and a capture must not fall inside another call's click.
 _desktop_lock = threading.RLock()
+stopping = threading.Event()
 
 
 @dataclass(frozen=True)
@@ -65,8 +66,13 @@ class System(Protocol):
     def click(self, pyautogui: ModuleType, point: Point, button: str, count: int) -> None:
         pyautogui.click(*point, clicks=count, interval=0.03 * (count > 1), button=button, _pause=False)
 
-    def catch_up(self) -> None:
-        """Waits, briefly, until the focused application has handled the input sent so far."""
+    def window_under_pointer(self) -> int | None:
+        """By the system's own hit test; None where it is not asked."""
+        return None
+
+    def catch_up(self) -> bool:
+        """Waits, briefly, for the focused application to handle the input so far. False if it has not."""
+        return True
 
     def check_reachable(self, window: Window) -> None:
         """Raises DesktopError if the system would silently drop input to that window."""
@@ -82,6 +88,13 @@ def open_system() -> Iterator[System]:
     """Exclusive use of the desktop. Raises DesktopError, with the way forward, where there is none."""
     with _desktop_lock, contextlib.closing(_connect()) as system:
         yield system
+
+
+def stop_input() -> None:
+    """Before the process ends: an action under way stops, and lets go of its keys and buttons."""
+    stopping.set()
+    if _desktop_lock.acquire(timeout=3):
+        _desktop_lock.release()
 
 
 def _connect() -> System:

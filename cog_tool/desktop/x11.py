@@ -109,6 +109,12 @@ class X11(System):
                 window = parent
         return None
 
+    def window_under_pointer(self) -> int | None:
+        with contextlib.suppress(error.BadWindow):
+            if frame := self._display.screen().root.query_pointer().child:
+                return int((self._client(frame, _FRAME_DEPTH) or frame).id)
+        return None
+
     def focus(self, window: Window) -> None:
         client, root = self._display.create_resource_object("window", window.id), self._display.screen().root
         if self._property(root, "_NET_SUPPORTING_WM_CHECK"):
@@ -119,7 +125,7 @@ class X11(System):
             client.set_input_focus(X.RevertToParent, X.CurrentTime)
         self._display.sync()
 
-    def catch_up(self) -> None:
+    def catch_up(self) -> bool:
         """An application answers a ping only after the events that came before it."""
         display, ping = self._display, self._display.get_atom("_NET_WM_PING")
         client, root = (
@@ -128,7 +134,8 @@ class X11(System):
         )
         with contextlib.suppress(error.BadWindow):
             if not client.id or ping not in (self._property(client, "WM_PROTOCOLS") or ()):
-                return time.sleep(_UNANSWERED_SECONDS)
+                time.sleep(_UNANSWERED_SECONDS)
+                return True
             stamp, held = time.monotonic_ns() // 1000 % 2**31, []
             root.change_attributes(event_mask=X.SubstructureNotifyMask | X.StructureNotifyMask)  # GTK, Qt.
             client.send_event(self._message(client, "WM_PROTOCOLS", ping, stamp, client.id), onerror=_ignore)
@@ -143,7 +150,8 @@ class X11(System):
                 time.sleep(0.002)
             # A paste's request for the text may have come meanwhile.
             display.display.event_queue[:0] = [each for each in held if each.type == X.SelectionRequest]
-        return None
+            return time.monotonic() < give_up
+        return True
 
     def _message(self, window: Any, kind: str, *values: int) -> Any:
         return ClientMessage(
@@ -164,6 +172,8 @@ class X11(System):
         client = (None if popup else self._client(frame, _FRAME_DEPTH)) or frame
         place = frame.get_geometry()
         border = 2 * place.border_width
+        # Under a compositor GTK draws its own shadow, and other windows show through it.
+        left, right, top, bottom = (*(self._property(client, "_GTK_FRAME_EXTENTS") or ()), 0, 0, 0, 0)[:4]
         process = self._property(client, "_NET_WM_PID")
         parent, states = self._property(client, "WM_TRANSIENT_FOR"), self._property(client, "_NET_WM_STATE")
         return Window(
@@ -171,7 +181,12 @@ class X11(System):
             title=self._text(client, "_NET_WM_NAME") or self._text(client, "WM_NAME"),
             application=self._text(client, "WM_CLASS").rstrip("\0").rpartition("\0")[2],
             process_id=int(process[0]) if process else None,
-            box=Box.from_xywh(place.x, place.y, place.width + border, place.height + border),
+            box=Box.from_xywh(
+                place.x + left,
+                place.y + top,
+                place.width + border - left - right,
+                place.height + border - top - bottom,
+            ),
             popup=popup,
             parent=int(parent[0]) if parent else None,
             modal=self._display.get_atom("_NET_WM_STATE_MODAL") in (states or ()),

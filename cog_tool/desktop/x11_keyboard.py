@@ -34,7 +34,7 @@ class _UseXkb(rq.ReplyRequest):  # type: ignore[misc]
 class X11Keyboard:
     """A character that the layout lacks is lent an unused key for a moment."""
 
-    def __init__(self, display: Any, catch_up: Callable[[], None]) -> None:
+    def __init__(self, display: Any, catch_up: Callable[[], bool]) -> None:
         """`catch_up` waits until the focused application has handled what it was sent."""
         self._display, self._catch_up = display, catch_up
         self._layout: dict[int, tuple[int, bool]] = {}
@@ -105,16 +105,17 @@ class X11Keyboard:
                 self._return_keys()
             self._lent[keysym] = self._spare[len(self._lent)]
             self._display.change_keyboard_mapping(self._lent[keysym], [(keysym, keysym)])
-            self._catch_up()
         return [self._lent[keysym]]
 
     def _return_keys(self) -> None:
-        if self._lent:
-            self._catch_up()  # An application looks a key up when it handles it, not when it was pressed.
+        # An application looks a key up when it handles it, not when it was pressed.
+        handled = not self._lent or any(self._catch_up() for _ in range(2))
         for code in self._lent.values():
             self._display.change_keyboard_mapping(code, [(X.NoSymbol, X.NoSymbol)])
         self._lent.clear()
         self._display.sync()
+        if not handled:
+            raise DesktopError("the application is not responding, so some characters may be lost")
 
     @contextlib.contextmanager
     def holding(self, keys: Sequence[str]) -> Iterator[None]:

@@ -112,7 +112,13 @@ def are_twins(evidence: Evidence, first: int, second: int) -> bool:
         evidence.of(first, name) - evidence.of(second, name) > 0.6 for name in ("interactive", "seen_overlay")
     )
     same_fit = all(gap(name) < 0.3 for name in _ASKED_FOR)
-    return alike and same_fit and not outranked and grounds_for(evidence, second) != "doubted"
+    # Lone characters are often misread, so even a doubtful rival counts against one.
+    return (
+        alike
+        and same_fit
+        and not outranked
+        and ((one.is_glyph and not one.is_icon) or grounds_for(evidence, second) != "doubted")
+    )
 
 
 def _look_alike(one: Element, other: Element) -> bool:

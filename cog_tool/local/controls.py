@@ -26,7 +26,14 @@ def fields(
     for box in sorted(_field_boxes(panels, detection, glyph)):
         inside = [text for text in rows.near(box) if holds(box.padded(3), text.box)]
         value = min(inside, key=lambda text: text.box.x1, default=None)
-        blank = Element(box, Label.empty(box), {"field"}, seen=detection.within(box), value=value)
+        several_lines = (
+            {"multi_line"} if value and not all(value.box.same_row(each.box) for each in inside) else set()
+        )
+        for text in inside:
+            text.traits |= several_lines
+        blank = Element(
+            box, Label.empty(box), {"field"} | several_lines, seen=detection.within(box), value=value
+        )
         captioned = []
         for side, caption in _captions(
             box, [t for t in rows.near(box.padded(5 * glyph)) if t not in inside], glyph
@@ -34,7 +41,7 @@ def fields(
             if (caption, side) not in taken:
                 # A slider shares its caption with the number box after it.
                 taken |= set() if blank.role == "slider" else {(caption, side)}
-                traits = {"field", side} | (caption.traits & {"caption", "tickable"})
+                traits = blank.traits | {side} | (caption.traits & {"caption", "tickable"})
                 traits |= {"far"} if caption.box.gap(box) > 25 * glyph else set()
                 captioned.append(
                     (caption, replace(blank, label=caption.label, traits=traits, pane=caption.pane))

@@ -82,12 +82,13 @@ class Element:
         """What to call it in an answer."""
         if self.is_icon and self.picture and not self.label.text:
             unnamed = self.role if self.role in ("checkbox", "radio", "switch") else None
-            return unnamed or f"{self.picture.name} icon"
+            return unnamed or f"{self.window_button or self.picture.name} icon"
         return self.label.text or (self.value.label.text if self.value else self.role)
 
     @property
     def candidate(self) -> Candidate:
         role = self.role if self.role != "none" else "icon" if self.is_icon else "label"
+        role = "text_area" if "multi_line" in self.traits else role
         states = (self.node.enabled, self.node.checked) if self.node else (None, None)
         return Candidate(self.box.centre, self.box, self.title, None, role, *states)
 

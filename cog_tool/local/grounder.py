@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 import threading
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from PIL.Image import Image
 
@@ -16,6 +16,7 @@ from cog_tool.images import Shot
 from cog_tool.local import icons, ocr
 from cog_tool.local.describing import describe_place
 from cog_tool.local.echoes import is_echo
+from cog_tool.local.element import Element
 from cog_tool.local.encoder import embed
 from cog_tool.local.features import gather
 from cog_tool.local.inventory import Reading
@@ -71,7 +72,13 @@ def list_controls(shot: Shot) -> list[Candidate]:
     LocalGrounder().prepare()
     size = Size(*shot.image.size)
     reading = with_tree(read_screen(shot.image), shot.nodes_in(Frame(size.box, size)))
-    return [element.candidate for element in listed(reading)]
+    return [_with_value(element) for element in listed(reading)]
+
+
+def _with_value(element: Element) -> Candidate:
+    if element.value and element.label.text:
+        return replace(element.candidate, label=f"{element.title.rstrip(':：')} = {element.value.text}")
+    return element.candidate
 
 
 def echoes_request(image: Image, point: Point, target: str) -> bool:

@@ -33,7 +33,6 @@ Calibration = Mapping[str, Sequence[float]]
 class Choice(NamedTuple):
     places: list[tuple[int, float]]
     """Elements and their uncalibrated chances, best first."""
-    absent: float
     grounds: Grounds
 
 
@@ -62,7 +61,7 @@ def choose(evidence: Evidence, chances: Column) -> Choice:
     ranked = sorted(places.items(), key=lambda place: -place[1])
     best = ranked[0][0]
     has_twin = any(are_twins(evidence, best, other) for other, _ in ranked[1:])
-    return Choice(ranked, float(chances[-1]), "doubted" if has_twin else grounds_for(evidence, best))
+    return Choice(ranked, "doubted" if has_twin else grounds_for(evidence, best))
 
 
 def _same_place(first: Element, second: Element) -> bool:
@@ -86,11 +85,18 @@ def answer(evidence: Evidence, choice: Choice, calibration: Calibration) -> Answ
     status: Status = "not_found"
     if confidence >= FOUND_CONFIDENCE and choice.grounds != "doubted":
         status = "found"
-    elif 1 - choice.absent >= PRESENT_CONFIDENCE or evidence.of(best, "exact"):
+    elif _is_likely_there(evidence, choice):
         status = "ambiguous"
     rest = min(1, (1 - confidence) / max(1e-3, 1 - chance))
     shown = [(at, min(confidence, each * rest)) for at, each in rivals if each >= _LEAST_RIVAL]
     return Answer(status, tuple(_candidate(evidence, *place) for place in [(best, confidence), *shown]))
+
+
+def _is_likely_there(evidence: Evidence, choice: Choice) -> bool:
+    """Chance spread thinly over the whole screen is no evidence, and a missing anchor is evidence against."""
+    best = choice.places[0][0]
+    likely = sum(chance for _, chance in choice.places[:5]) >= PRESENT_CONFIDENCE
+    return likely or bool(evidence.of(best, "exact") and not evidence.of(best, "ask_anchor_missing"))
 
 
 def _candidate(evidence: Evidence, index: int, confidence: float) -> Candidate:

@@ -105,7 +105,8 @@ def _missed_keys(grey: Pixels, panels: list[Panel], lines: list[Box], glyph: flo
             ink = np.abs(grey[y1:y2, x1:x2] - np.float32(panel.shade)) > 60
             x, y, width, height = cv2.boundingRect(ink.astype(np.uint8))
             mark = Box.from_xywh(x1 + x, y1 + y, width, height).padded(glyph / 2).overlap(box)
-            if width and mark and abs(mark.centre.x - box.centre.x) < glyph:
+            # A dot, enlarged to a line's height, would be read as a 1.
+            if max(width, height) > 0.6 * glyph and mark and abs(mark.centre.x - box.centre.x) < glyph:
                 missed.append(Box(*mark.whole))
     return missed
 

@@ -99,7 +99,11 @@ def _told(element: Element, node: Node, name: str = "") -> Element:
     """`name` is given to an element that shows no words, or to a field whose caption was not seen."""
     seen = {**element.seen, **{role: float(role == node.role) for role in ROLES}}
     seen |= {"disabled": float(not node.enabled), "overlay": float(node.in_front)}
-    named = bool(words_of(name)) and not (element.is_field and element.label.text)
+    # A dropdown is often named after its value, and then its caption says more.
+    captioned = (
+        element.is_field and element.label.text and (node.role == "dropdown" or _spells(node, [element]))
+    )
+    named = bool(words_of(name)) and not captioned
     label = replace(Label.empty(element.box), text=name, centres=(element.box.centre.x,) * len(name))
     traits = element.traits | {"in_tree"} | ({"named_by_tree"} if named else set())
     return replace(element, seen=seen, traits=traits, node=node, label=label if named else element.label)

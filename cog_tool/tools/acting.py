@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from cog_tool.chain.chain import Search, check_target
 from cog_tool.errors import DesktopError, InputError, NotActedError
-from cog_tool.geometry import Point
+from cog_tool.geometry import Frame, Point
 from cog_tool.loop import run_in_background
 from cog_tool.result import Candidate, Result
 from cog_tool.tools.audit import audited
@@ -47,7 +47,9 @@ class Where:
             check_target(self.target)
         for pair in (self.point, self.view_point):
             if pair is not None:
-                check_pair(pair)
+                x, y = check_pair(pair)
+                if 0 < x < 1 and 0 < y < 1:
+                    raise InputError(f"a point is in pixels, not shares of the screen; got {pair!r}")
 
 
 def check_pair(pair: Sequence[float]) -> Point:
@@ -76,8 +78,9 @@ class Turn:
     permit: Permit
     entry: dict[str, object]
     """Its line in the audit log."""
-    begun: bool = False
-    """Some input has been sent, so a failure can no longer say that nothing was done."""
+    numbered: tuple[Capture, Sequence[Candidate]] | None = field(repr=False)
+    viewed: tuple[Capture, Frame] | None = field(repr=False)
+    """These two are what the caller had been shown when it called, whatever has been searched since."""
     before: Capture | None = field(default=None, repr=False)
 
     def verb(self, past: str, plain: str) -> str:
@@ -106,22 +109,22 @@ class Hands(Eyes):
         from cog_tool.desktop.guards import Permit
 
         settings = self.chain.settings
-        dry_run = dry_run or settings.dry_run
+        dry_run, shown = dry_run or settings.dry_run, (self._numbered, self._viewed)
 
         async def queued() -> T:
             with audited(settings.audit_log, action, {**details, "dry_run": dry_run or None}) as entry:
                 permit = Permit(
                     await self._start(details), settings.allow_windows, dry_run, threading.Event()
                 )
-                turn = Turn(permit, entry)
+                turn = Turn(permit, entry, *shown)
                 try:
                     async with _turns(asyncio.get_running_loop()):
                         return await work(turn)
                 except NotActedError as refusal:
                     raise NotActedError(f"nothing was {past}: {refusal}", refusal.result) from None
                 except DesktopError as error:
-                    partly = turn.begun or str(error).startswith("it stopped")
-                    raise DesktopError(str(error) if partly else f"nothing was {past}: {error}") from None
+                    how_far = "it was cut short" if permit.sent.is_set() else f"nothing was {past}"
+                    raise DesktopError(f"{how_far}: {error}") from None
                 finally:
                     permit.cancelled.set()  # Cancelling the await does not stop a thread.
 
@@ -138,7 +141,10 @@ class Hands(Eyes):
         if where.target is not None:
             seen, result = await self._find(turn, check_target(where.target), search)
         else:
-            seen, chosen = await self._pointed_at(where, search)
+            seen, chosen = await self._pointed_at(turn, where, search)
+            scoped = any(search.get(name) is not None for name in ("window", "monitor", "region"))
+            if scoped and not (await self.chain.capture(search)).shot.shows(chosen.point):
+                raise DesktopError(f"{tuple(chosen.point)} is outside the window or area given")
             result = Result("found", chosen.point, chosen.box, None, chosen.confidence, [chosen])
         control = result.candidates[0]
         if control.enabled is False:
@@ -172,9 +178,9 @@ class Hands(Eyes):
                     raise NotActedError(objection, result)
             await asyncio.sleep(0.05)
 
-    async def _pointed_at(self, where: Where, search: Search) -> tuple[Capture, Candidate]:
+    async def _pointed_at(self, turn: Turn, where: Where, search: Search) -> tuple[Capture, Candidate]:
         if where.candidate is not None:
-            seen, candidates = self._numbered or (None, ())
+            seen, candidates = turn.numbered or (None, ())
             if seen is None or where.candidate not in range(1, len(candidates) + 1):
                 listed = (
                     f"the last answer numbered 1 to {len(candidates)}" if candidates else "none is on offer"
@@ -184,9 +190,9 @@ class Hands(Eyes):
                 )
             return seen, candidates[where.candidate - 1]
         if where.view_point is not None:
-            if self._viewed is None:
+            if turn.viewed is None:
                 raise InputError("there is no view to point in; call look first")
-            (seen, frame), inner = self._viewed, Point(*where.view_point)
+            (seen, frame), inner = turn.viewed, Point(*where.view_point)
             if not frame.size.box.contains(inner):
                 raise InputError(
                     f"{tuple(inner)} is outside the last view, which is {frame.size[0]}x{frame.size[1]}"
@@ -197,9 +203,7 @@ class Hands(Eyes):
 
     async def _do(self, turn: Turn, act: Callable[..., T], *arguments: Any) -> T:
         turn.before = turn.before or await asyncio.to_thread(self._overview)
-        outcome = await asyncio.to_thread(act, turn.permit, *arguments)
-        turn.begun = not turn.permit.dry_run
-        return outcome
+        return await asyncio.to_thread(act, turn.permit, *arguments)
 
     def _overview(self) -> Capture:
         """Every window that may be seen, since an action's effects reach beyond the area searched."""

@@ -85,7 +85,7 @@ class Drag(Pointing):
 
 class Scroll(Pointing):
     direction: Literal["up", "down", "left", "right"] = "down"
-    amount: int = Field(default=5, ge=1, le=100, description="Notches of the wheel.")
+    amount: int | None = _optional("Notches of the wheel; 5 if left out.", ge=1, le=100)
     until: str | None = _optional("Keep scrolling until this control or text shows.")
 
 

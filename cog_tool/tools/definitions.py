@@ -53,7 +53,7 @@ class Tool:
     description: str
     arguments: type[Record]
     returns: type | None
-    """The type of a reply's data."""
+    """The type of a reply's data. None for a picture, which some MCP clients drop if there is data too."""
     run: Callable[..., Awaitable[Reply]] | None = None
     """None for an action, which is the desktop's method of the same name."""
 
@@ -121,7 +121,7 @@ async def _look(desktop: Desktop, **search: Any) -> Reply:
     view = await desktop.alook(**search)
     region = [*view.region.whole[:2], *view.region.size]
     text = f"{view.size.width}x{view.size.height} picture of region {region}. Point in it with view_point."
-    return Reply(text, picture=view)
+    return Reply(text, {"size": list(view.size), "region": region}, view)
 
 
 async def _read_screen(desktop: Desktop, limit: int, **options: Any) -> Reply:
@@ -177,7 +177,8 @@ TOOLS = (
     ),
     Tool(
         "read_screen",
-        "List the screen's controls and text: number, role, label, x,y, state. Act on one with candidate.",
+        "List the screen's controls and text: number, role, label, x,y, state. Act on one with candidate. "
+        "A name that ends in 'icon' is a guess from its picture.",
         arguments.ReadScreen,
         Listing,
         _read_screen,

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
 import json
-import unicodedata
+import re
 from collections.abc import Sequence
 from dataclasses import replace as copy_with
 from typing import TYPE_CHECKING, Any, Literal, Unpack, get_args
@@ -13,6 +14,8 @@ from cog_tool.chain.chain import Search, check_request, check_target
 from cog_tool.desktop.keys import check_text, parse_keys, parse_modifiers
 from cog_tool.errors import DesktopError, InputError, NotActedError
 from cog_tool.loop import blocking
+from cog_tool.node import FocusedField
+from cog_tool.tools import fields
 from cog_tool.tools.acting import Aim, Hands, Turn, Where, check_pair
 from cog_tool.tools.eyes import is_present
 from cog_tool.tools.outcomes import Action, Click
@@ -23,6 +26,9 @@ if TYPE_CHECKING:
 Button = Literal["left", "right", "middle"]
 Direction = Literal["up", "down", "left", "right"]
 MAX_NOTCHES, MAX_SCROLLS = 100, 40
+_TICKING = re.compile(
+    r"(?i)\s*(?:(?P<off>uncheck|untick|disable|(?:turn|switch) off)|check|tick|enable|(?:turn|switch) on) "
+)
 
 
 class Place(Search, total=False):
@@ -78,6 +84,14 @@ class Desktop(Hands):
 
         async def work(turn: Turn) -> Click:
             aim = await self._aim(turn, where, search)
+            wanted, label = _state_wanted(target), (aim.control.label or "").casefold()
+            # "Enable sounds" may be the box's own label, and then the verb says nothing.
+            if (
+                wanted is not None
+                and aim.control.checked is wanted
+                and not label.startswith((target or "").split()[0].casefold())
+            ):
+                raise NotActedError(f"it is already so: {aim.control.describe()}", aim.result)
             await self._do(turn, mouse.click, aim.spot, button, count, held)
             verb = turn.verb(*("-".join([*manner, word]) for word in ("clicked", "click")))
             did = f"{verb} {aim.control.describe(before_acting=not turn.permit.dry_run)}"
@@ -99,9 +113,20 @@ class Desktop(Hands):
             await self._do(turn, mouse.hover, aim.spot)
             await asyncio.sleep(0 if turn.permit.dry_run else 0.8)
             did = f"{turn.verb('hovered', 'hover')} over {aim.control.describe()}"
-            return Action(did=did, changed=await self._settle(turn, patience=0.2))
+            earlier, changed = aim.spot.seen.stack.windows, await self._settle(turn, patience=0.2)
+            return Action(did=did, changed=changed and changed + await self._tooltip(turn, earlier))
 
         return await self._in_turn("hover", "hovered over", dry_run, {**where.given, **search}, work)
+
+    async def _tooltip(self, turn: Turn, earlier: Sequence[Window]) -> str:
+        popups = [
+            each for each in (turn.before.shown if turn.before else ()) if each.popup and each not in earlier
+        ]
+        if not popups:
+            return ""
+        shown = await self.aread_screen(region=(*popups[0].box[:2], *popups[0].box.size))
+        words = " ".join(each.label or "" for each in shown)[:300]
+        return f", which says {json.dumps(words, ensure_ascii=False)}" if words else ""
 
     async def adrag(
         self,
@@ -129,11 +154,9 @@ class Desktop(Hands):
         goal.check(required=False)
 
         async def work(turn: Turn) -> Action:
-            # A number refers to the list that the caller saw, which a search would replace.
-            end = await self._aim(turn, goal, search) if to_candidate is not None else None
             start = await self._aim(turn, where, search)
             moved = offset and Where(point=(start.spot.point.x + offset.x, start.spot.point.y + offset.y))
-            end = end or await self._aim_at_goal(turn, moved or goal, search, start)
+            end = await self._aim_at_goal(turn, moved or goal, search, start)
             await self._do(turn, mouse.drag, start.spot, end.spot, held)
             did = f"{turn.verb('dragged', 'drag')} {start.control.describe()} to {end.control.describe()}"
             return Action(did=did, changed=await self._settle(turn))
@@ -145,14 +168,16 @@ class Desktop(Hands):
         try:
             return await self._aim(turn, goal, search)
         except NotActedError as refusal:
-            raise NotActedError(
-                f"the start is {start.control.describe()}, but the end is {refusal}", refusal.result
-            ) from None
+            # The search replaced the numbered list, so the start joins the new one.
+            seen, ends = self._numbered or (start.spot.seen, ())
+            self._numbered = seen, [*ends, start.control]
+            known = f"the start, {start.control.describe()}, is now candidate {len(ends) + 1}"
+            raise NotActedError(f"{known}; the end is {refusal}", refusal.result) from None
 
     async def ascroll(
         self,
         direction: Direction = "down",
-        amount: int = 5,
+        amount: int | None = None,
         *,
         target: str | None = None,
         until: str | None = None,
@@ -168,12 +193,14 @@ class Desktop(Hands):
             until is not None and check_target(until),
         )
         _check_choice("direction", direction, get_args(Direction))
-        _check_choice("amount", amount, range(1, MAX_NOTCHES + 1))
+        # A list may be no taller than one notch moves it.
+        stride = amount if amount is not None else 1 if wanted and where.given else 5
+        _check_choice("amount", stride, range(1, MAX_NOTCHES + 1))
 
         async def work(turn: Turn) -> Action:
             spot = (await self._aim(turn, where if where.given else await self._middle(search), search)).spot
             for done in range(MAX_SCROLLS + 1):
-                notches = amount * done if wanted else amount
+                notches = stride * done if wanted else stride
                 did = f"{turn.verb('scrolled', 'scroll')} {direction} {notches} at {tuple(spot.point)}"
                 seen = await self.chain.capture(search) if done or wanted else spot.seen
                 if wanted and is_present(
@@ -182,23 +209,26 @@ class Desktop(Hands):
                     return Action(did=did, changed=f"now showing {result.candidates[0].describe()}")
                 if done == MAX_SCROLLS:
                     break
-                await self._do(turn, mouse.scroll, copy_with(spot, seen=seen), direction, amount)
+                await self._do(turn, mouse.scroll, copy_with(spot, seen=seen), direction, stride)
                 changed = await self._settle(turn)
                 if not wanted or changed is None:
                     return Action(did=did, changed=changed)
                 if changed == UNCHANGED:
-                    raise DesktopError(f"{did} and it goes no further, without showing {wanted!r}")
+                    raise DesktopError(f"{did}, and it goes no further without showing {wanted!r}")
             raise DesktopError(f"{did} without reaching {wanted!r}; scroll again, or by more at a time")
 
-        details = {**where.given, **search, "direction": direction, "amount": amount, "until": until}
+        details = {**where.given, **search, "direction": direction, "amount": stride, "until": until}
         return await self._in_turn("scroll", "scrolled", dry_run, details, work)
 
     async def _middle(self, search: Search) -> Where:
-        """Of the area given, or else of the frontmost window."""
+        """Of the area given, or else of the focused window, or else of the frontmost."""
         seen = await self.chain.capture(search)
-        boxes = (
-            window.box.overlap(seen.shot.region) for window in seen.shown if window.title and not window.popup
+        focused = [each.title for each in await self.alist_windows() if each.focused]
+        windows = sorted(
+            (each for each in seen.shown if each.title and not each.popup),
+            key=lambda each: each.title not in focused,
         )
+        boxes = (window.box.overlap(seen.shot.region) for window in windows)
         return Where(point=next(filter(None, boxes), seen.shot.region).centre)
 
     async def atype_text(
@@ -215,42 +245,63 @@ class Desktop(Hands):
         """Types at the caret, or clicks a place first. What a one-line field holds is replaced unless
         `replace=False`; `replace=True` selects everything, in a document too. `submit` then presses Enter.
         """
-        from cog_tool.desktop import keyboard, mouse
+        from cog_tool.desktop import keyboard
 
         (where, search), text = _split(target, place, required=False), check_text(text)
 
+        if not where.given and (search.get("monitor"), search.get("region")) != (None, None):
+            raise InputError(
+                "a monitor or region only narrows the search for a target; give a target or a window"
+            )
+
         async def work(turn: Turn) -> Action:
-            into, named, in_field = "", None, False
+            into, named = "", None
+            selected: keyboard.Replace = "all" if replace else "nothing"
             if where.given:
                 aim = await self._aim(turn, where, search)
-                _check_takes_text(aim)
-                await self._do(turn, mouse.click, aim.spot)
-                into, named = f" into {aim.control.describe()}", await self._focused(turn, aim)
-                in_field = _is_one_line(aim)
+                fields.check_takes_text(aim.result)
+                into, named = f" into {aim.control.describe()}", await self._click_into(turn, aim)
+                field = await self._focused_field(turn, named)
+                if field and not field.editable:
+                    raise NotActedError(f"it is read-only: {aim.control.describe()}", aim.result)
+                selected = fields.what_to_replace(aim.control, field) if replace is None else selected
             elif (name := search.get("window")) is not None:
                 named = await self._do(turn, keyboard.focus, name)
-            selected: keyboard.Replace = (
-                "all" if replace else "line" if replace is None and in_field else "nothing"
-            )
             window = await self._do(turn, keyboard.type_text, text, named, selected, paste)
-            if not turn.permit.dry_run and self.chain.settings.accessibility:
-                await asyncio.to_thread(_check_arrived, text, window)
+            await self._check_arrived(turn, text, window)
             if submit:
-                await self._do(turn, keyboard.press, [("enter",)], named)
-            did = f"{turn.verb('typed', 'type')} {len(text)} characters{into}{' and Enter' * submit}"
+                await self._do(turn, keyboard.press, [("enter",)], window)
+            count = "1 character" if len(text) == 1 else f"{len(text)} characters"
+            did = f"{turn.verb('typed', 'type')} {count}{into}{' and Enter' * submit}"
             entered = submit or "\n" in text
             return Action(did=did, changed=await self._settle(turn, patience=None if entered else 0.1))
 
         details = {**where.given, **search, "characters": len(text), "submit": submit or None}
         return await self._in_turn("type_text", "typed", dry_run, details, work)
 
-    async def _focused(self, turn: Turn, aim: Aim) -> Window | None:
-        from cog_tool.desktop.keyboard import await_focus
+    async def _click_into(self, turn: Turn, aim: Aim) -> Window | None:
+        from cog_tool.desktop import keyboard, mouse
 
+        await self._do(turn, mouse.click, aim.spot)
+        turn.permit.sent.clear()  # A failure from here on can still say that nothing was typed.
         window = aim.spot.seen.stack.at(aim.spot.point)
         if window and not window.popup and not turn.permit.dry_run:
-            await asyncio.to_thread(await_focus, turn.permit, window)
+            await self._do(turn, keyboard.await_focus, window)
         return window
+
+    async def _focused_field(self, turn: Turn, window: Window | None) -> FocusedField | None:
+        from cog_tool.desktop.accessibility import focused_field
+
+        wanted = self.chain.settings.accessibility and not turn.permit.dry_run
+        return await asyncio.to_thread(focused_field, window) if wanted else None
+
+    async def _check_arrived(self, turn: Turn, text: str, window: Window | None) -> None:
+        """A browser's tree lags behind its page, so a mismatch is looked at again."""
+        for pause in (0.15, 0.5):
+            with contextlib.suppress(DesktopError):
+                return fields.check_arrived(text, await self._focused_field(turn, window))
+            await asyncio.sleep(pause)
+        return fields.check_arrived(text, await self._focused_field(turn, window))
 
     async def apress_keys(self, keys: str, *, window: str | None = None, dry_run: bool = False) -> Action:
         """`"ctrl+s"`, or several presses apart: `"down down enter"`. `window` is focused first."""
@@ -290,29 +341,7 @@ class Desktop(Hands):
     focus_window = blocking(afocus_window)
 
 
-def _check_takes_text(aim: Aim) -> None:
-    """Clicking a button in order to type would press it."""
-    if aim.control.role in ("button", "menu", "menu_item", "checkbox", "radio", "switch", "link", "tab"):
-        raise NotActedError(
-            f"that is a {aim.control.role}, not a field: {aim.control.describe()}", aim.result
-        )
-
-
-def _is_one_line(aim: Aim) -> bool:
-    box = aim.control.box
-    return (
-        aim.control.role in ("field", "dropdown")
-        and box is not None
-        and box.height <= max(48, min(80, box.width / 4))
-    )
-
-
-def _check_arrived(text: str, window: Window | None) -> None:
-    """Where the tree shows the field, it must hold the text. Masks and limits on length alter it silently."""
-    from cog_tool.desktop.accessibility import focused_field
-
-    held = None if {"\n", "\t"} & set(text) else focused_field(window)
-    if held is not None and unicodedata.normalize("NFC", text) not in unicodedata.normalize("NFC", held):
-        raise DesktopError(
-            f"the keys were sent, but the field now holds {json.dumps(held[:200], ensure_ascii=False)}"
-        )
+def _state_wanted(target: str | None) -> bool | None:
+    """A click toggles, so "untick Bold" must not click a box that is not ticked."""
+    match = _TICKING.match(target or "")
+    return not match["off"] if match else None

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import base64
 import math
+import os
 import time
 from collections.abc import Sequence
 from dataclasses import replace
@@ -139,7 +140,8 @@ class Eyes:
             except ValueError:
                 raise InputError("the image is neither base64 nor the path of a picture file") from None
         folders = [folder.expanduser().resolve() for folder in self.chain.settings.allow_folders]
-        path = Path(given.replace("\0", "?")).expanduser().resolve()  # A link counts as where it leads.
+        # A link counts as where it leads. Path's own expanduser raises on "~name.png".
+        path = Path(os.path.expanduser(given.replace("\0", "?"))).resolve()  # noqa: PTH111
         if not any(path.is_relative_to(folder) for folder in folders):
             allowed = ", ".join(map(str, folders)) or "none; the user can name some with --allow-folder"
             raise InputError(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import base64
 import itertools
+from dataclasses import replace
 from typing import Any
 
 from mcp import types
@@ -39,7 +40,8 @@ def build_server(desktop: Desktop, allow_input: bool = False, confirm: bool = Fa
             return _result(objection) if isinstance(objection, Reply) else objection
         progress = asyncio.create_task(_report_progress(context, tool))
         try:
-            return _result(await tool.call(desktop, call.arguments or {}))
+            reply = await tool.call(desktop, call.arguments or {})
+            return _result(reply if tool.returns else replace(reply, data=None))
         finally:
             progress.cancel()
 

@@ -218,3 +218,14 @@ def test_a_view_is_never_larger_than_clients_take(width, height, zoom):
 def test_even_noise_fits_in_a_megabyte():
     image = Image.merge("RGB", [Image.effect_noise((1400, 820), 120) for _ in range(3)])
     assert len(view_of(Shot.from_source(image), zoom=False).data) <= MAX_BYTES
+
+
+def test_a_number_means_what_it_meant_when_it_was_offered(x11):
+    x11.question("Draft", yes="Keep", at=(100, 100)), x11.question("Final")
+    desktop = Desktop(dry_run=True)
+    start = desktop.locate("Keep").point
+    with pytest.raises(NotActedError, match="is now candidate 3"):
+        desktop.drag(candidate=1, to="Cancel")
+    assert f"at {start.x, start.y}" in desktop.drag(candidate=3, to_candidate=1).did.partition(" to ")[0]
+    with pytest.raises(DesktopError, match="outside the window"):
+        desktop.click(candidate=3, window="Final")

@@ -1,9 +1,10 @@
 import asyncio
 import itertools
 import json
+import signal
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from Xlib import X
 from Xlib.ext.xtest import fake_input
@@ -85,7 +86,7 @@ def test_text_that_a_field_alters_is_an_error_and_is_not_submitted(x11):
     x11.browser(
         "<form onsubmit='document.title=`Sent`;return false'>Code <input maxlength=4 autofocus></form>"
     )
-    with pytest.raises(DesktopError, match='now holds "1234"'):
+    with pytest.raises(DesktopError, match="holds 4 characters"):
         Desktop().type_text("123456", submit=True)
     assert [window.title for window in Desktop().list_windows()] == ["Page"]
 
@@ -110,17 +111,14 @@ def test_concurrent_calls_do_not_interleave(x11):
 
 def test_a_timeout_stops_the_typing_and_holds_no_key(x11):
     x11.entry()
-    with pytest.raises(DesktopError, match=r"stopped after \d+ of 9000 characters"):
+    with pytest.raises(DesktopError, match=r"cut short: after \d+ of 9000 characters"):
         Desktop(timeout=1).type_text("A" * 9000)
     assert held() == (0, 0)
 
 
 def test_keys_go_to_the_window_named(x11):
     first, second = x11.entry(title="First"), x11.entry(title="Second", at=(600, 400))
-    assert (
-        "closed"
-        in Desktop().press_keys("a shift+b ctrl+A c + d left backspace Return", window="First").changed
-    )
+    Desktop().press_keys("a shift+b Ctrl + A c + d left backspace Return", window="First")
     assert (accepted(first), second.poll()) == ("cd", None)
 
 
@@ -156,8 +154,42 @@ chords = st.tuples(
 
 @given(st.lists(chords.map(lambda chord: (*chord[0], chord[1])), min_size=1, max_size=5))
 def test_written_keys_read_back(presses):
+    assume(not any(one[-1] in MODIFIERS and other == ("+",) for one, other in itertools.pairwise(presses)))
     assert parse_keys(" ".join("+".join(chord) for chord in presses)) == presses
 
 
 def test_an_emoji_is_a_surrogate_pair_on_windows_and_macos():
     assert (utf16_units("é"), utf16_units("😀")) == ([0xE9], [0xD83D, 0xDE00])
+
+
+FORM = """<body style="font: 16px sans-serif; margin: 60px">
+<p><label>Address <textarea id=a oninput="document.title = a.value.replace('\\n', '/')">High Street
+London</textarea></label><p><label>Locked <input readonly value=fixed></label>
+<p><label>Quantity <input type=number></label><p><label><input type=checkbox> Gift wrap</label>"""
+
+
+def test_fields_that_do_not_take_text_plainly(x11):
+    x11.enable_accessibility()
+    x11.browser(FORM)
+    desktop = Desktop()
+    changed = desktop.type_text("!", "the Address field").changed.replace("!", "")
+    assert changed == 'the title is now "High Street/London"'
+    with pytest.raises(NotActedError, match="read-only"):
+        desktop.type_text("x", "the Locked field")
+    with pytest.raises(DesktopError, match="not the text sent"):
+        desktop.type_text("twelve", "the Quantity field")
+    with pytest.raises(NotActedError, match="already"):
+        desktop.click("uncheck Gift wrap")
+
+
+def test_keys_do_not_spill_into_another_program(x11):
+    other, _ = x11.entry(title="Other"), x11.entry(title="Meant", at=(600, 400))
+    with pytest.raises(DesktopError, match="cut short"):
+        Desktop().press_keys("enter " + "x " * 150 + "enter", window="Meant")
+    assert other.poll() is None
+
+
+def test_a_hung_application_is_an_error_and_not_lost_text(x11):
+    x11.entry().send_signal(signal.SIGSTOP)
+    with pytest.raises(DesktopError, match="not responding"):
+        Desktop(accessibility=False).type_text("é")

@@ -32,6 +32,8 @@ def test_tools_locate_and_click_sync_and_async(x11):
     assert message.content.startswith('found "Save"')
     assert message.artifact["candidates"][0]["point"] == message.artifact["point"]
     assert click.invoke({"target": "Publish"}).startswith("nothing was clicked")
+    refused = click.invoke(call(click, target="Publish"))
+    assert (refused.status, refused.artifact["status"]) == ("error", "not_found")
     assert click.invoke(call(click, target="Save", dryrun=True)).status == "error"
     assert untouched(dialog)
     assert asyncio.run(click.ainvoke(call(click, target="Save"))).artifact["status"] == "found"

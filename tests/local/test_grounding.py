@@ -202,8 +202,8 @@ print(cog_tool.locate("File", {str(SAMPLE / "images" / "mousepad_dark.png")!r}).
 
 
 REQUEST_WORDS = """
-    click type sort by the a first last blue top right of in into to and between next under row dialog search bar
-    field button icon menu tab Save "Save" 'x' , . > not 2 保存 Name
+    click type sort by the a first last blue top right of in into to and between next under row dialog
+    search bar field button icon menu tab Save "Save" 'x' , . > not 2 保存 Name
 """.split()
 DIALOG = form(
     ("Search bar", 50, 30), fields=[("Name:", 50, 100)], buttons=[("Save", 300, 200), ("Save", 450, 200)]

@@ -19,7 +19,7 @@ from training.ranker.generated import generated_cases
 from training.ranker.network import Committee, trained_committee
 from training.screens.corpus import load_screens
 
-COMMITTEE = 5
+COMMITTEE = 4
 
 Judged = list[tuple[Case, Evidence, Choice]]
 

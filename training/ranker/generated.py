@@ -60,8 +60,8 @@ _CORNERS = {"top left": (0, 0), "top right": (1, 0), "bottom left": (0, 1), "bot
 _COUNTS = {
     "named": 7,
     "described": 2,
-    "renamed": 2,
-    "absent": 4,
+    "renamed": 1,
+    "absent": 5,
     "anchored": 4,
     "ordered": 3,
     "placed": 2,

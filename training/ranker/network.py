@@ -15,6 +15,7 @@ from training.ranker.examples import Example
 EPOCHS, BATCH = 8, 96
 _HIDDEN, _GIST = 64, 8
 _RIVALS = 28  # Training looks only at each case's strongest elements, chosen anew every few epochs.
+_CHOOSING_EPOCHS, _RANDOM_RIVALS = (1, 3, 5), 6
 _FAR_BELOW = -1e4
 
 
@@ -103,6 +104,7 @@ def _shortlists(
                     scores
                     + model(whole[None], torch.from_numpy(example.sentence)[None], scores[None] * 0)[0, :-1]
                 )
+        scores[torch.randperm(len(scores))[:_RANDOM_RIVALS]] += 100  # Or nothing would hold the rest down.
         scores[(scores + 1e4 * hits[:-1]).topk(min(3, int(hits[:-1].sum()))).indices] = -_FAR_BELOW
         kept = scores.topk(min(_RIVALS, len(scores))).indices
         features[row, : len(kept)], padding[row, : len(kept)] = whole[kept], 0
@@ -118,10 +120,9 @@ def _fit(
     optimiser = torch.optim.AdamW(model.parameters(), weight_decay=0.1, fused=True)
     steps = EPOCHS * -(-len(examples) // BATCH)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 5e-3, total_steps=steps, pct_start=0.1)
-    refresh = () if rivals else (1, 3)
     rivals = rivals or _shortlists(examples, tables, None)
     for epoch in range(EPOCHS):
-        if epoch in refresh:
+        if epoch in _CHOOSING_EPOCHS:
             rivals = _shortlists(examples, tables, model.eval())
         model.train()
         for batch in torch.randperm(len(examples)).split(BATCH):
