@@ -126,7 +126,7 @@ def format_a_heading(screen: Screen, home: Path) -> Steps:
     _open_office(screen, home, "report.fodt", home / "report.fodt")
     yield press("ctrl+a")
     yield click("the Italic button")
-    yield click("the Align Center button")
+    yield click("the Align Center button", if_asked="Center")  # Its tooltip and its name in the tree differ.
     yield click("the Save button")
     comes_to_hold(
         home / "report.fodt", r'<office:automatic-styles>[\s\S]*text-align="center"[\s\S]*font-style="italic"'

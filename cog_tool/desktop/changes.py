@@ -15,7 +15,9 @@ from cog_tool.desktop.guards import CARET_WIDTH, NOISE_LEVELS
 from cog_tool.desktop.system import Window, open_system
 from cog_tool.geometry import Box
 
-REACTION_SECONDS, CALM_SECONDS, STILL_SECONDS, LONGEST_SECONDS = 0.5, 0.33, 0.14, 2.5
+REACTION_SECONDS, LONGEST_SECONDS = 0.5, 2.5
+# How long the screen must hold still: after windows changed, after pixels did, and if a dialog may close.
+STILL_SECONDS, CALM_SECONDS, CLOSING_SECONDS = 0.1, 0.25, 0.9
 _POLL_SECONDS = 0.02
 UNCHANGED = "nothing changed"
 
@@ -32,27 +34,28 @@ def changed_area(before: Capture, after: Capture) -> Box | None:
 
 
 def settle(
-    before: Capture, look: Callable[[], Capture], cancelled: threading.Event, patience: float
+    before: Capture, look: Callable[[], Capture], cancelled: threading.Event, patience: float, answering: bool
 ) -> Capture:
-    """`patience` is how long the first reaction may take."""
+    """`patience` is how long the first reaction may take. `answering` is for input that may end a dialog."""
     started = changed_at = time.monotonic()
     last, reacted = before, False
+    # GTK draws the default button pressed, and rests, well before its dialog closes.
+    closing = answering and any(window.parent for window in before.shown)
     while True:
         with open_system() as system:
             system.catch_up()  # A busy application is still, but not finished.
+            focused = system.active_window() is not None
         now = look()
         if changed_area(last, now) or now.shown != last.shown:
             changed_at, reacted = time.monotonic(), True
-        last, waited = now, time.monotonic() - changed_at
-        # A pressed button is drawn some time before its dialog closes, so mere pixels need a longer calm.
-        calm = (
-            STILL_SECONDS
-            if now.shown != before.shown
-            else min(patience, CALM_SECONDS)
-            if reacted
-            else patience
+        if now.shown != before.shown:
+            calm = STILL_SECONDS if focused else REACTION_SECONDS  # The focus moves last.
+        else:
+            calm = CLOSING_SECONDS if closing else min(patience, CALM_SECONDS) if reacted else patience
+        last, over = (
+            now,
+            time.monotonic() - changed_at >= calm or time.monotonic() - started > LONGEST_SECONDS,
         )
-        over = waited >= calm or time.monotonic() - started > LONGEST_SECONDS
         if over or cancelled.wait(_POLL_SECONDS):
             return now
 

@@ -17,6 +17,7 @@ from cog_tool.errors import DesktopError
 _HELD = X.ShiftMask | X.ControlMask | X.Mod1Mask | X.Mod4Mask | X.Mod5Mask
 _GROUP = 0x6000  # XKB reports the active layout in these bits of the state.
 _TYPED_AS = {"\n": "enter", "\t": "tab"}
+_HUNG = "the application is not responding, so some characters may be lost"
 _UNICODE_KEYSYMS = 0x1000000
 
 
@@ -105,17 +106,19 @@ class X11Keyboard:
                 self._return_keys()
             self._lent[keysym] = self._spare[len(self._lent)]
             self._display.change_keyboard_mapping(self._lent[keysym], [(keysym, keysym)])
+            if not self._catch_up():  # Chromium drops a key that comes before it has read the new layout.
+                raise DesktopError(_HUNG)
         return [self._lent[keysym]]
 
     def _return_keys(self) -> None:
         # An application looks a key up when it handles it, not when it was pressed.
-        handled = not self._lent or any(self._catch_up() for _ in range(2))
+        handled = not self._lent or self._catch_up()
         for code in self._lent.values():
             self._display.change_keyboard_mapping(code, [(X.NoSymbol, X.NoSymbol)])
         self._lent.clear()
         self._display.sync()
         if not handled:
-            raise DesktopError("the application is not responding, so some characters may be lost")
+            raise DesktopError(_HUNG)
 
     @contextlib.contextmanager
     def holding(self, keys: Sequence[str]) -> Iterator[None]:

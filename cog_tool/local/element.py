@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 from cog_tool.geometry import Box
 from cog_tool.local.detector import ROLES
+from cog_tool.local.glossary import in_english
 from cog_tool.local.icons import Picture
 from cog_tool.local.labels import Label
 from cog_tool.local.words import words_of
@@ -54,6 +55,12 @@ class Element:
         """Its words as read, then without decoration."""
         plain = _SUFFIX.sub("", self.text)
         return tuple(dict.fromkeys(filter(None, (words_of(self.label.text), words_of(plain))))) or ((),)
+
+    @functools.cached_property
+    def translation(self) -> tuple[str, ...]:
+        """The English words for a Chinese or Japanese label; empty for any other."""
+        english = in_english(self.text)
+        return words_of(english) if english != self.text and not self.is_glyph else ()
 
     @property
     def is_field(self) -> bool:

@@ -60,6 +60,8 @@ class Names:
         if not element.names[0]:
             return None
         mentions = [Mention(*span) for name in element.names for span in self._runs.get(_joined(name), ())]
+        translated = self._runs.get(_joined(element.translation), ())
+        mentions = mentions or [Mention(*span, misspelt=True) for span in translated]
         return max(mentions or self._misspellings(element), key=self._naming_words, default=None)
 
     def _naming_words(self, mention: Mention) -> int:

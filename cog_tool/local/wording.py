@@ -39,14 +39,22 @@ def wording(request: Request, reading: Reading, visible: Column) -> Columns:
 
 
 def _share_said(element: Element, said: set[str]) -> float:
-    own = {stem(word) for word in element.names[-1]} - SMALL_WORDS
+    own = _own_words(element, said)
     return len(own & said) / max(1, len(own))
+
+
+def _own_words(element: Element, said: set[str]) -> set[str]:
+    """In whichever language has more in common with the request."""
+    stems = (
+        {stem(word) for word in words} - SMALL_WORDS for words in (element.names[-1], element.translation)
+    )
+    return max(stems, key=lambda own: len(own & said))
 
 
 def _naming(request: Request, element: Element, mention: Mention | None) -> dict[str, float]:
     asked = [index for index, word in enumerate(request.words) if word.kind == "name"]
-    own = {stem(word) for word in element.names[-1]} - SMALL_WORDS
     said = {stem(word) for word in request.of("name", "verb", "role")}
+    own = _own_words(element, said)
     wanted = {stem(word) for word in request.of("name")} - SMALL_WORDS
     own_pairs = set(itertools.pairwise(element.names[-1]))
     said_pairs = set(itertools.pairwise(word.text for word in request.words))

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from cog_tool.desktop.guards import Permit, Spot
 
 T = TypeVar("T")
+_IDLE_SECONDS = 0.1  # A script's next action comes sooner, and reading ahead would only slow it.
 _AFTERMATH_SECONDS = 2.0  # A dialog that the last action opens may take this long to appear.
 
 
@@ -96,6 +97,7 @@ class Hands(Eyes):
     read_ahead = False
     """Read the screen after each action, since an agent's next call usually needs it."""
     _acted_at = -math.inf
+    _reading: asyncio.TimerHandle | None = None
 
     async def _in_turn(
         self,
@@ -112,6 +114,8 @@ class Hands(Eyes):
         dry_run, shown = dry_run or settings.dry_run, (self._numbered, self._viewed)
 
         async def queued() -> T:
+            if self._reading:
+                self._reading.cancel()
             with audited(settings.audit_log, action, {**details, "dry_run": dry_run or None}) as entry:
                 permit = Permit(
                     await self._start(details), settings.allow_windows, dry_run, threading.Event()
@@ -215,16 +219,16 @@ class Hands(Eyes):
         if self.read_ahead and self.chain.starts_on_device:
             from cog_tool.local.reading import read_soon
 
-            read_soon(seen.shot.image)
+            self._reading = asyncio.get_running_loop().call_later(_IDLE_SECONDS, read_soon, seen.shot.image)
 
-    async def _settle(self, turn: Turn, patience: float | None = None) -> str | None:
+    async def _settle(self, turn: Turn, patience: float | None = None, answering: bool = False) -> str | None:
         from cog_tool.desktop.changes import REACTION_SECONDS, describe_change, settle
 
         if turn.permit.dry_run or turn.before is None:
             return None
         before, look = turn.before, self._overview
         after = await asyncio.to_thread(
-            settle, before, look, turn.permit.cancelled, patience or REACTION_SECONDS
+            settle, before, look, turn.permit.cancelled, patience or REACTION_SECONDS, answering
         )
         self._acted_at, turn.before = time.monotonic(), after
         self._read_early(after)

@@ -95,7 +95,8 @@ class Desktop(Hands):
             await self._do(turn, mouse.click, aim.spot, button, count, held)
             verb = turn.verb(*("-".join([*manner, word]) for word in ("clicked", "click")))
             did = f"{verb} {aim.control.describe(before_acting=not turn.permit.dry_run)}"
-            return Click(**vars(aim.result), did=did, changed=await self._settle(turn))
+            changed = await self._settle(turn, answering=aim.control.role in ("button", None))
+            return Click(**vars(aim.result), did=did, changed=changed)
 
         details = {**where.given, **search, "button": button, "count": count, "modifiers": held}
         return await self._in_turn("click", "clicked", dry_run, details, work)
@@ -264,17 +265,20 @@ class Desktop(Hands):
                 field = await self._focused_field(turn, named)
                 if field and not field.editable:
                     raise NotActedError(f"it is read-only: {aim.control.describe()}", aim.result)
-                selected = fields.what_to_replace(aim.control, field) if replace is None else selected
+                if replace is not False and fields.is_one_line(aim.control, field):
+                    selected = "line"  # Not Select All, which a GTK entry can lose to another widget.
             elif (name := search.get("window")) is not None:
                 named = await self._do(turn, keyboard.focus, name)
             window = await self._do(turn, keyboard.type_text, text, named, selected, paste)
-            await self._check_arrived(turn, text, window)
+            await self._check_arrived(turn, text, window, selected != "nothing")
             if submit:
                 await self._do(turn, keyboard.press, [("enter",)], window)
             count = "1 character" if len(text) == 1 else f"{len(text)} characters"
             did = f"{turn.verb('typed', 'type')} {count}{into}{' and Enter' * submit}"
             entered = submit or "\n" in text
-            return Action(did=did, changed=await self._settle(turn, patience=None if entered else 0.1))
+            return Action(
+                did=did, changed=await self._settle(turn, None if entered else 0.1, answering=entered)
+            )
 
         details = {**where.given, **search, "characters": len(text), "submit": submit or None}
         return await self._in_turn("type_text", "typed", dry_run, details, work)
@@ -295,13 +299,13 @@ class Desktop(Hands):
         wanted = self.chain.settings.accessibility and not turn.permit.dry_run
         return await asyncio.to_thread(focused_field, window) if wanted else None
 
-    async def _check_arrived(self, turn: Turn, text: str, window: Window | None) -> None:
+    async def _check_arrived(self, turn: Turn, text: str, window: Window | None, replaced: bool) -> None:
         """A browser's tree lags behind its page, so a mismatch is looked at again."""
         for pause in (0.15, 0.5):
             with contextlib.suppress(DesktopError):
-                return fields.check_arrived(text, await self._focused_field(turn, window))
+                return fields.check_arrived(text, await self._focused_field(turn, window), replaced)
             await asyncio.sleep(pause)
-        return fields.check_arrived(text, await self._focused_field(turn, window))
+        return fields.check_arrived(text, await self._focused_field(turn, window), replaced)
 
     async def apress_keys(self, keys: str, *, window: str | None = None, dry_run: bool = False) -> Action:
         """`"ctrl+s"`, or several presses apart: `"down down enter"`. `window` is focused first."""
@@ -316,7 +320,10 @@ class Desktop(Hands):
         async def work(turn: Turn) -> Action:
             named = None if window is None else await self._do(turn, keyboard.focus, window)
             await self._do(turn, keyboard.press, chords, named)
-            return Action(did=f"{turn.verb('pressed', 'press')} {shown}", changed=await self._settle(turn))
+            return Action(
+                did=f"{turn.verb('pressed', 'press')} {shown}",
+                changed=await self._settle(turn, answering=chords[-1] == ("enter",)),
+            )
 
         return await self._in_turn("press_keys", "pressed", dry_run, {"keys": shown, "window": window}, work)
 
