@@ -44,6 +44,7 @@ def _is_misplaced(evidence: Evidence, index: int) -> bool:
         request.relation and not (by_anchor or fact("takes_anchor")),
         fact("breaks_context") and not fact("takes_anchor"),
         fact("place_fit") < -0.5,
+        request.in_menu and fact("seen_menu_item") < 0.5,
         request.order is not None and not (counted or fact("verbatim")),
         request.of("colour") and fact("colour_fit") < 0.2 and not fact("verbatim"),
     )
@@ -64,7 +65,9 @@ def _is_no_such_control(evidence: Evidence, index: int) -> bool:
         and seen["button"] < 0.5,  # An icon, misread.
         role in BOXED_ROLES and not element.is_field and ("has_field" in traits or fit < 0.3),
         role == "button" and (seen["menu"] > 0.5 or (pressable < 0.5 and "button" not in traits)),
-        role in ("menu", "tick") and fit < 0.15 and (seen["button"] > 0.5 or traits & {"button", "menu"}),
+        role in ("menu", "tick")
+        and fit < 0.15
+        and (seen["button"] > 0.5 or traits & {"button", "menu"} - {role}),
         role in ("field", "dropdown") and seen["slider"] + seen["switch"] > 0.5,
         role == "button" and element.is_field and seen["field"] > 0.5,
         role == "icon" and not element.picture,
@@ -83,14 +86,23 @@ def _is_other_label(evidence: Evidence, index: int) -> bool:
 
 def _is_other_icon(evidence: Evidence, index: int) -> bool:
     request, element = evidence.request, evidence.elements[index]
-    wanted = {stem(word) for word in request.of("name")} - SMALL_WORDS
-    names = (
-        [{stem(word) for word in name.split()} for name in element.picture.names] if element.picture else []
-    )
-    says_more = any(name < wanted for name in names) and not evidence.of(index, "icon_named")
     captioned = element.owner is not None and element.role not in ("checkbox", "radio")
     wants_a_box = request.role in BOXED_ROLES or (request.action == "fill" and request.role is None)
-    return request.is_negated or captioned or wants_a_box or (request.gives_a_label and says_more)
+    return request.is_negated or captioned or wants_a_box or bears_part_of_the_label(evidence, index)
+
+
+def bears_part_of_the_label(evidence: Evidence, index: int) -> bool:
+    """The request gives a label, and the element is called only some of it: Paste, for Paste Special."""
+    request, element = evidence.request, evidence.elements[index]
+    if not request.gives_a_label or evidence.of(index, "exact"):
+        return False
+    if not (element.is_icon and element.picture):
+        return bool(evidence.of(index, "mention_runs_on"))
+    wanted = {stem(word) for word in request.of("name")} - SMALL_WORDS
+    names = ({stem(word) for word in name.split()} - SMALL_WORDS for name in element.picture.names)
+    return next(
+        (name < wanted for name in names if name and name <= wanted), False
+    )  # The likelier name decides.
 
 
 def are_twins(evidence: Evidence, first: int, second: int) -> bool:

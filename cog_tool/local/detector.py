@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from cog_tool.errors import InputError
 from cog_tool.geometry import Box, Frame, Size
 from cog_tool.local.patches import Pixels
 from cog_tool.local.runtime import shipped_session
@@ -20,6 +21,7 @@ ROLES = (
 MAPS = (*ROLES, "overlay", "disabled", "core", "icon")
 """The network's channels, each from 0 to 1. An icon's offset and size follow them."""
 SHAPED_ROLES = ("field", "dropdown", "slider", "switch", "button")
+MAX_ICONS = 20_000
 CELL = 4
 SIZE_UNIT = 4  # Cells.
 _STRIDE = 32
@@ -77,6 +79,8 @@ def detect(rgb: Pixels, glyph: float) -> Detection:
         kept[:] = (seen[: len(MAPS)] * 255).astype(np.uint8).transpose(1, 2, 0)
         boxes = ((frame.box_to_outer(box).overlap(size.box), score) for box, score in _peaks(seen, x, y))
         icons += [(box, score) for box, score in boxes if box]
+    if len(icons) > MAX_ICONS:
+        raise InputError(f"the image holds {len(icons)} icons; the limit is {MAX_ICONS}. Give a region")
     return Detection(frame, maps, _without_repeats(icons))
 
 

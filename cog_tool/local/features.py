@@ -58,24 +58,8 @@ def gather(request: Request, reading: Reading) -> Evidence | None:
     columns = reading.facts | columns | meaning(request, reading, said, visible) | _kind(request, reading)
     kin = visible & (columns["role_fit"] > 0.4 if request.role else columns["interactive"] > 0.4)
     peers = _peers(columns, exact, visible) if request.of("name") else [kin]
-    if "colour_fit" in columns:
-        strongest = (
-            group & (columns["colour_fit"] >= columns["colour_fit"].max(initial=0.1, where=group))
-            for group in peers
-        )
-        columns["best_colour"] = np.any(list(strongest), axis=0)
     columns |= Layout(request, reading, visible, peers).columns(said, kin)
-    # One column for every way of singling a control out, so that the rare ways learn from the common.
-    ways = [columns[name] > 0 for name in _SINGLING_OUT if name in columns]
-    columns |= (
-        {"singled_out": np.all(ways, axis=0), "passed_over": np.any(peers, axis=0) & ~np.all(ways, axis=0)}
-        if ways
-        else {}
-    )
-    columns |= {
-        "peer": np.any(peers, axis=0),
-        "peer_count": np.log1p(sum(group * group.sum() for group in peers)),
-    }
+    columns |= _among_peers(columns, peers)
     columns |= {
         f"ask_{name}": np.full(len(visible), value) for name, value in _asking(request).items() if value
     }
@@ -116,6 +100,20 @@ def _peers(columns: Columns, exact: Column, visible: Column) -> list[Column]:
         exact if exact.any() else leading(columns["label_name"], texts, _PEER_LABELS),
         leading(columns["icon_name"], icons, _PEER_ICONS),
     ]
+
+
+def _among_peers(columns: Columns, peers: Sequence[Column]) -> Columns:
+    peer = np.asarray(np.any(peers, axis=0))
+    added = {"peer": peer, "peer_count": np.log1p(sum(group * group.sum() for group in peers))}
+    if (colour := columns.get("colour_fit")) is not None:
+        added["best_colour"] = np.any(
+            [group & (colour >= colour.max(initial=0.1, where=group)) for group in peers], axis=0
+        )
+    # One column for every way of singling a control out, so that the rare ways learn from the common.
+    if ways := [each > 0 for name, each in (columns | added).items() if name in _SINGLING_OUT]:
+        added["singled_out"] = np.all(ways, axis=0)
+        added["passed_over"] = peer & ~added["singled_out"]
+    return added
 
 
 def _asking(request: Request) -> dict[str, float]:

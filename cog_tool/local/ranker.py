@@ -13,7 +13,7 @@ import numpy as np
 
 from cog_tool.geometry import Box
 from cog_tool.grounder import Answer
-from cog_tool.local.certainty import Grounds, are_twins, grounds_for
+from cog_tool.local.certainty import Grounds, are_twins, bears_part_of_the_label, grounds_for
 from cog_tool.local.element import Element
 from cog_tool.local.features import Evidence
 from cog_tool.local.inventory import Column
@@ -24,6 +24,7 @@ from cog_tool.result import Candidate, Status
 FOUND_CONFIDENCE = 0.85
 PRESENT_CONFIDENCE = 0.5
 _SHORTLIST = 24
+_LONGEST_BARE_LABEL = 4  # Words. More is a sentence, whose capitals may mean something else.
 _LEAST_RIVAL = 0.03
 
 Calibration = Mapping[str, Sequence[float]]
@@ -95,6 +96,8 @@ def answer(evidence: Evidence, choice: Choice, calibration: Calibration) -> Answ
 def _is_likely_there(evidence: Evidence, choice: Choice) -> bool:
     """Chance spread thinly over the whole screen is no evidence, and a missing anchor is evidence against."""
     best = choice.places[0][0]
+    if len(evidence.request.of("name")) <= _LONGEST_BARE_LABEL and bears_part_of_the_label(evidence, best):
+        return False
     likely = sum(chance for _, chance in choice.places[:5]) >= PRESENT_CONFIDENCE
     return likely or bool(evidence.of(best, "exact") and not evidence.of(best, "ask_anchor_missing"))
 

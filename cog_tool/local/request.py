@@ -26,7 +26,7 @@ _RELATION = re.compile(
 )
 _INSIDE_LABELS_TOO = known.words("after before between over for near")
 _POSSESSIVE_ROW = re.compile(r",? (?:in|on) (?:the )?(?!the |same |row )([^,.]{1,60}?)(?:['’]s)? row\b")
-_PATH = re.compile(r"^(?:[^>→]{1,60}?\w[\s.…]*(?:->|>|→)\s*)+(?=\w)")
+_PATH = re.compile(r"^(?:[^>→]{1,60}?\w[\s.…]*(?:->|>|→)\s*)+(?=[A-Z])")
 _TYPING = re.compile(
     r"""\b(?:type(?: in)?|enter|input|write|paste|search for)\s+"""
     r"""(?:"[^"]*"|“[^”]*”|'[^']*'|‘[^’]*’)\s*(?:in(?:to)?|as)\b""",
@@ -54,6 +54,8 @@ class Request:
     text: str
     words: tuple[Word, ...]
     relation: str | None = None
+    in_menu: bool = False
+    """It was a path such as "File > Quit", of which only the last step is kept."""
 
     def of(self, *kinds: Kind) -> list[str]:
         return [word.text for word in self.words if word.kind in kinds]
@@ -72,7 +74,9 @@ class Request:
     @functools.cached_property
     def action(self) -> str | None:
         """`tick` or `fill`, where the verb implies a kind of control."""
-        return next((known.VERBS[verb] for verb in self.of("verb") if known.VERBS[verb] != "point"), None)
+        return next(
+            (known.VERBS[verb] for verb in self.of("verb") if known.VERBS.get(verb, "point") != "point"), None
+        )
 
     @functools.cached_property
     def has_loose_ends(self) -> bool:
@@ -108,7 +112,7 @@ def parse_request(text: str) -> Request:
     words = _split(_POSSESSIVE_ROW.sub(r" in the row of \1", last_step))
     start, end = _main_clause(words)
     relation, main = _parse_main(words[start:end])
-    return Request(text, (*_asides(words[:start]), *main, *_asides(words[end:])), relation)
+    return Request(text, (*_asides(words[:start]), *main, *_asides(words[end:])), relation, last_step != text)
 
 
 def _split(text: str) -> list[Word]:

@@ -11,7 +11,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from cog_tool.chain.chain import Search, check_target
+from cog_tool.chain.chain import Search, check_request, check_target
 from cog_tool.errors import DesktopError, InputError, NotActedError
 from cog_tool.geometry import Frame, Point
 from cog_tool.loop import run_in_background
@@ -51,6 +51,22 @@ class Where:
                 x, y = check_pair(pair)
                 if 0 < x < 1 and 0 < y < 1:
                     raise InputError(f"a point is in pixels, not shares of the screen; got {pair!r}")
+
+
+class Place(Search, total=False):
+    """Instead of a description: a number from the last list, a desktop point, or a point in the last view."""
+
+    candidate: int | None
+    point: Sequence[float] | None
+    view_point: Sequence[float] | None
+
+
+def split_place(target: str | None, place: Place, required: bool = True) -> tuple[Where, Search]:
+    rest: Any = dict(place)
+    where = Where(target, *(rest.pop(name, None) for name in ("candidate", "point", "view_point")))
+    check_request("it", rest)
+    where.check(required)
+    return where, rest
 
 
 def check_pair(pair: Sequence[float]) -> Point:

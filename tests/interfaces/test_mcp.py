@@ -38,8 +38,7 @@ def test_an_agent_opens_the_file_menu_of_a_real_editor(x11, mode):
     async def conversation(client):
         closed = await client.call_tool("locate", {"target": "Save As"})
         clicked = await client.call_tool("click", {"target": "the File menu"})
-        x11.settle()
-        return closed, clicked, await client.call_tool("locate", {"target": "Save As"})
+        return closed, clicked, await client.call_tool("locate", {"target": "File > Save As"})
 
     closed, clicked, opened = talk(conversation, "--allow-input", mode=mode)
     assert (closed.is_error, closed.structured_content["status"]) == (False, "not_found")

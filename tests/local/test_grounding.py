@@ -108,7 +108,6 @@ def test_a_field_is_the_box_and_not_its_label():
         ("Next >", "the Next button"),
         ("Don't\nSave", "Don't Save"),
         ("7", "press 7"),
-        ("Quit", "File > Quit"),
     ],
 )
 def test_ways_to_name_a_button(label, request_):
@@ -136,6 +135,7 @@ def test_ways_to_name_a_button(label, request_):
         ("Close", "close the tab"),
         ("Replace", "Replace in Files"),
         ("Log", "log off"),
+        ("Close", "File > Close"),
         ("Don't\nSave", "Save"),
         ("Pay $100", "Pay €100"),
         ("Help", "the Help menu"),
@@ -165,6 +165,11 @@ def test_an_echo_of_the_request_is_no_candidate(line, request_):
     assert locate(request_, form((line, 50, 50))).candidates == []
     both = form((line, 50, 50), buttons=[("Save", 300, 200)])
     assert locate(request_, both).point == pytest.approx((300, 200), abs=4)
+
+
+@pytest.mark.parametrize("request_", ["Paste Special", 'click "Paste Special"', "the Paste Special button"])
+def test_a_longer_label_is_not_there(request_):
+    assert locate(request_, form(buttons=[("Paste", 300, 200), ("Cancel", 450, 200)])).status == "not_found"
 
 
 def test_meaning_leads_to_a_label():
@@ -203,7 +208,7 @@ print(cog_tool.locate("File", {str(SAMPLE / "images" / "mousepad_dark.png")!r}).
 
 REQUEST_WORDS = """
     click type sort by the a first last blue top right of in into to and between next under row dialog
-    search bar field button icon menu tab Save "Save" 'x' , . > not 2 保存 Name
+    search bar field button icon menu tab Save "Save" 'x' , . > not 2 点击 保存 Name
 """.split()
 DIALOG = form(
     ("Search bar", 50, 30), fields=[("Name:", 50, 100)], buttons=[("Save", 300, 200), ("Save", 450, 200)]
