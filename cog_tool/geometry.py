@@ -181,6 +181,7 @@ def crop_around(point: Point, within: Size, fraction: float, min_side: int) -> B
 def fit_to_patches(size: Size, factor: int, min_pixels: int, max_pixels: int, max_edge: int | None) -> Size:
     """Qwen's resize rule, plus an edge limit. A server with the same limits leaves the result as it is."""
     edge = (max_edge or 1 << 30) // factor
+    size = Size(*(min(side, min(size) * MAX_ASPECT_RATIO) for side in size))
     width, height = (max(1, round(side / factor)) for side in size)
     if width * height * factor**2 > max_pixels or max(width, height) > edge:
         scale = min(math.sqrt(max_pixels / size.pixels), edge * factor / max(size)) / factor
@@ -188,6 +189,9 @@ def fit_to_patches(size: Size, factor: int, min_pixels: int, max_pixels: int, ma
     elif width * height * factor**2 < min_pixels:
         scale = math.sqrt(min_pixels / size.pixels) / factor
         width, height = (min(edge, math.ceil(side * scale)) for side in size)
+    # A sliver that the edge limit cut short makes up the least area on its other side.
+    least = math.ceil(min_pixels / (max(width, height) * factor**2))
+    width, height = max(width, least), max(height, least)
     short = min(width, height)
     longest = min(short * MAX_ASPECT_RATIO, max(1, max_pixels // (short * factor**2)))
     return Size(min(width, longest) * factor, min(height, longest) * factor)

@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from cog_tool.geometry import Box, Frame, Point, Size, crop_around, fit_to_patches
@@ -10,6 +10,7 @@ shares = st.floats(0, 1)
 
 
 @given(sizes, st.sampled_from(list(all_dialects().values())))
+@example(Size(1, 203), all_dialects()["gemini"])
 def test_a_fitted_size_is_within_limits_and_stable(size, dialect):
     limits = (dialect.factor, dialect.min_pixels, dialect.max_pixels, dialect.max_edge)
     fitted = fit_to_patches(size, *limits)

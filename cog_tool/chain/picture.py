@@ -88,7 +88,7 @@ def _captioned(picture: Image.Image, lines: list[str], width: int) -> Image.Imag
     import numpy as np
 
     top = len(lines) * _LINE + 4
-    # OpenCV's built-in font has accents and CJK; Pillow's has neither.
+    # OpenCV's built-in font has accents, which Pillow's lacks.
     page = np.full((top + picture.height, width, 3), 255, np.uint8)
     for index, line in enumerate(lines):
         text = textwrap.shorten(line[:1000], width // 9, placeholder="...")

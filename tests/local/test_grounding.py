@@ -3,8 +3,6 @@ import statistics
 import subprocess
 import sys
 
-import cv2
-import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -183,13 +181,14 @@ def test_text_to_type_is_not_taken_for_the_target():
     assert Box(150, 145, 400, 175).contains(locate('Type "Oslo" into the City field.', image).point)
 
 
-def test_chinese_labels_answer_to_either_language():
-    pixels = np.array(form(buttons=[("", x, 200) for x in (100, 300, 500)]))
-    for text, x in (("打印", 100), ("取消", 300), ("保存", 500)):
-        cv2.putText(pixels, text, (x - 16, 206), (0, 0, 0), cv2.FontFace("uni"), 16)
-    image = Image.fromarray(pixels)
-    assert locate("点击取消按钮", image).point == pytest.approx((300, 200), abs=5)
-    assert locate("the Save button", image).candidates[0].point == pytest.approx((500, 200), abs=5)
+def test_chinese_labels_answer_to_either_language(x11):
+    if not x11.run("fc-list", ":lang=zh"):
+        pytest.skip("this test needs a Chinese font")
+    dialog = x11.question(yes="打印预览")
+    by_label = locate("点击打印预览按钮")
+    assert by_label.status == "found"
+    assert locate("the Print Preview button").candidates[0].point == by_label.point
+    dialog.kill()
 
 
 @pytest.mark.parametrize("size", [(1, 1), (3, 900), (5000, 2)])
