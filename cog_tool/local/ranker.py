@@ -97,7 +97,8 @@ def _is_likely_there(evidence: Evidence, choice: Choice) -> bool:
     """Chance spread thinly over the whole screen is no evidence, and a missing anchor is evidence against."""
     best = choice.places[0][0]
     bare = len(evidence.request.of("name")) <= _LONGEST_BARE_LABEL
-    if bare and not evidence.of(best, "icon_named") and bears_part_of_the_label(evidence, best):
+    # An icon goes by many names, so for one the same doubt only rules out `found`.
+    if bare and not evidence.elements[best].is_icon and bears_part_of_the_label(evidence, best):
         return False
     likely = sum(chance for _, chance in choice.places[:5]) >= PRESENT_CONFIDENCE
     return likely or bool(evidence.of(best, "exact") and not evidence.of(best, "ask_anchor_missing"))
