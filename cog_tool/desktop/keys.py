@@ -20,6 +20,7 @@ KEYSYMS = {
     **{"enter": "Return", "backspace": "BackSpace", "pageup": "Prior", "pagedown": "Next", "space": "space"},
 }
 """Our name for each key that is not a character, and X11's."""
+TYPED_AS = {"\n": "enter", "\t": "tab"}
 _ALIASES = {
     **dict.fromkeys(("cmd", "command", "win", "windows", "meta"), "super"),
     **{f"arrow{way}": way for way in ("up", "down", "left", "right")},

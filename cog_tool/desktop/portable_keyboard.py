@@ -9,11 +9,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from types import ModuleType
 
+from cog_tool.desktop.keys import TYPED_AS
 from cog_tool.desktop.system import without_fail_safe
 from cog_tool.errors import DesktopError
 
 _NAMES = {"super": "command" if sys.platform == "darwin" else "win", "menu": "apps", "print": "printscreen"}
-_TYPED_AS = {"\n": "enter", "\t": "tab"}
 
 
 def utf16_units(character: str) -> list[int]:
@@ -44,8 +44,8 @@ class PortableKeyboard:
                     self.pyautogui.keyUp(name, _pause=False)
 
     def send(self, character: str) -> None:
-        if character in _TYPED_AS:
-            self.pyautogui.press(_TYPED_AS[character], _pause=False)
+        if character in TYPED_AS:
+            self.pyautogui.press(TYPED_AS[character], _pause=False)
         else:
             self.send_unicode(character)
 

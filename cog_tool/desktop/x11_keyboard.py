@@ -10,13 +10,12 @@ from Xlib import XK, X
 from Xlib.ext.xtest import fake_input
 from Xlib.protocol import rq
 
-from cog_tool.desktop.keys import KEYSYMS
+from cog_tool.desktop.keys import KEYSYMS, TYPED_AS
 from cog_tool.desktop.x11_clipboard import offered
 from cog_tool.errors import DesktopError
 
 _HELD = X.ShiftMask | X.ControlMask | X.Mod1Mask | X.Mod4Mask | X.Mod5Mask
 _GROUP = 0x6000  # XKB reports the active layout in these bits of the state.
-_TYPED_AS = {"\n": "enter", "\t": "tab"}
 _HUNG = "the application is not responding, so some characters may be lost"
 _UNICODE_KEYSYMS = 0x1000000
 
@@ -134,7 +133,7 @@ class X11Keyboard:
             self._display.sync()
 
     def send(self, character: str) -> None:
-        with self.holding([_TYPED_AS.get(character, character)]):
+        with self.holding([TYPED_AS.get(character, character)]):
             pass
 
     def offer(self, text: str) -> contextlib.AbstractContextManager[None]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 import functools
 import math
-import threading
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -41,9 +40,10 @@ class Where:
     def given(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if value is not None}
 
-    def check(self, required: bool, names: str = "target, candidate, point or view_point") -> None:
+    def check(self, required: bool) -> None:
         if len(self.given) > 1 or (required and not self.given):
-            raise InputError(f"give {'exactly' if required else 'at most'} one of {names}")
+            count = "exactly" if required else "at most"
+            raise InputError(f"give {count} one of target, candidate, point or view_point")
         if self.target is not None:
             check_target(self.target)
         for pair in (self.point, self.view_point):
@@ -133,9 +133,7 @@ class Hands(Eyes):
             if self._reading:
                 self._reading.cancel()
             with audited(settings.audit_log, action, {**details, "dry_run": dry_run or None}) as entry:
-                permit = Permit(
-                    await self._start(details), settings.allow_windows, dry_run, threading.Event()
-                )
+                permit = Permit(await self._start(details), settings.allow_windows, dry_run)
                 turn = Turn(permit, entry, *shown)
                 try:
                     async with _turns(asyncio.get_running_loop()):
