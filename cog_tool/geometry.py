@@ -109,7 +109,7 @@ class Box(NamedTuple):
         return math.hypot(across, down)
 
     def same_row(self, other: Box) -> bool:
-        return abs(self.centre.y - other.centre.y) <= max(self.height, other.height) / 2
+        return abs(self.y1 + self.y2 - other.y1 - other.y2) <= max(self.y2 - self.y1, other.y2 - other.y1)
 
     def same_column(self, other: Box) -> bool:
         return self.x1 < other.x2 and other.x1 < self.x2

@@ -6,12 +6,14 @@ import contextlib
 import io
 import math
 import os
+import secrets
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import xxhash
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from cog_tool.errors import InputError
@@ -25,6 +27,10 @@ MAX_PIXELS = 128_000_000  # Three 8K screens are 99.5 million.
 MAX_SIDE = 65_000
 _FORMATS = ("PNG", "JPEG", "WEBP", "BMP", "TIFF", "GIF")
 _quiet = threading.Lock()  # catch_warnings is not thread-safe.
+HASH_SEED = secrets.randbits(64)  # So that no page can be drawn to collide with another.
+_STRIP_PIXELS = 1 << 17
+_LARGEST_KEPT = 40_000_000  # Bytes of a file, and pixels of its picture.
+_last_file: dict[bytes, Image.Image] = {}
 _LIMITS = f"the limit is {MAX_PIXELS // 10**6} megapixels and {MAX_SIDE} px a side"
 
 
@@ -43,7 +49,7 @@ class Shot:
 
     @classmethod
     def from_source(cls, source: ImageSource, region: Sequence[float] | None = None) -> Shot:
-        image = load_image(source)
+        image = _shared_image(source)
         bounds = Size(*image.size).box
         if region is None:
             return cls(image, bounds, bounds)
@@ -78,8 +84,45 @@ def clip_region(region: Sequence[float], bounds: Box) -> Box:
     return area
 
 
-def load_image(source: ImageSource) -> Image.Image:
-    with _opened(source) as image:
+def fingerprint(image: Image.Image) -> tuple[tuple[int, ...], int]:
+    """Of an RGB image's every pixel. Strip by strip, since one large copy takes longer than the hashing."""
+    hashed, rows = xxhash.xxh3_128(seed=HASH_SEED), max(1, _STRIP_PIXELS // image.width)
+    for top in range(0, image.height, rows):
+        hashed.update(image.crop((0, top, image.width, min(image.height, top + rows))).tobytes())
+    return (image.height, image.width, 3), hashed.intdigest()
+
+
+def _shared_image(source: ImageSource) -> Image.Image:
+    """Not to be drawn on: it may be the caller's own, or the last file's, if these are the same bytes."""
+    if isinstance(source, Image.Image):
+        with _opened(source):
+            source.load()
+            plain = source.mode == "RGB" and not source.has_transparency_data
+            return (
+                source if plain and ExifTags.Base.Orientation not in source.getexif() else load_image(source)
+            )
+    if (content := _content(source)) is None:
+        return load_image(source)
+    if (image := _last_file.get(content)) is None:
+        _last_file.clear()
+        image = load_image(content, named=source)
+        _last_file.update({content: image} if Size(*image.size).pixels <= _LARGEST_KEPT else {})
+    return image
+
+
+def _content(source: object) -> bytes | None:
+    """None for whatever is not worth keeping, or cannot be read; `load_image` then says why."""
+    if isinstance(source, bytes | bytearray):
+        return bytes(source) if 0 < len(source) <= _LARGEST_KEPT else None
+    with contextlib.suppress(OSError, ValueError, TypeError):
+        path = Path(source).expanduser()  # type: ignore[arg-type]
+        if path.is_file() and path.stat().st_size <= _LARGEST_KEPT:
+            return path.read_bytes() or None
+    return None
+
+
+def load_image(source: ImageSource, named: object = None) -> Image.Image:
+    with _opened(source, named) as image:
         image = image.copy() if image is source else image
         image.load()
         ImageOps.exif_transpose(image, in_place=True)
@@ -99,13 +142,14 @@ def image_size(source: ImageSource) -> Size:
 
 
 @contextlib.contextmanager
-def _opened(source: ImageSource) -> Iterator[Image.Image]:
+def _opened(source: ImageSource, named: object = None) -> Iterator[Image.Image]:
     """Whatever goes wrong with the image, here or while it is decoded, becomes an InputError."""
     if source is None or (isinstance(source, str | bytes | bytearray) and not source):
         raise InputError("the image is empty; leave it out altogether to search the live screen")
     if not isinstance(source, str | os.PathLike | bytes | bytearray | Image.Image):
         raise InputError(f"an image is a path, bytes or a PIL image, not {type(source).__name__}")
-    name = repr(os.fspath(source)) if isinstance(source, str | os.PathLike) else "the image"
+    named = named or source
+    name = repr(os.fspath(named)) if isinstance(named, str | os.PathLike) else "the image"
     try:
         with contextlib.nullcontext(source) if isinstance(source, Image.Image) else _open(source) as image:
             size = Size(*image.size)

@@ -20,13 +20,22 @@ def icons(build: Path) -> None:
 
     sentences = tuned_encoder(build)
     write_known_labels(sentences, build, WEIGHTS)
-    write_icon_model(trained_icon_model(sentences, build), WEIGHTS)
+    write_icon_model(trained_icon_model(sentences, build), build, WEIGHTS)
 
 
 def detector(build: Path) -> None:
-    from training.detector.network import trained_detector, write_detector
+    from training.detector.network import trained_detector
+    from training.detector.shipping import write_detector
+    from training.text.finder import trained_text_branch
 
-    write_detector(trained_detector(build), WEIGHTS)
+    model = trained_detector(build)
+    write_detector(model, trained_text_branch(model, build), build, WEIGHTS)
+
+
+def reader(build: Path) -> None:
+    from training.text.reader import write_reader
+
+    write_reader(build, WEIGHTS)
 
 
 def ranker(build: Path) -> None:
@@ -36,7 +45,7 @@ def ranker(build: Path) -> None:
 
 
 def main() -> None:
-    stages = {stage.__name__: stage for stage in (encoder, icons, detector, ranker)}
+    stages = {stage.__name__: stage for stage in (encoder, icons, detector, reader, ranker)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path, help="a folder for packages, screens and checkpoints")
     parser.add_argument("stages", nargs="+", choices=stages)

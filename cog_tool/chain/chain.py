@@ -127,7 +127,7 @@ class Chain:
     async def search_capture(
         self, target: str, seen: Capture, search: Search, deadline: float, confirm: bool = False
     ) -> Result:
-        from cog_tool.local.grounder import echoes_request
+        from cog_tool.local.answering import echoes_request
 
         shot = (seen.with_tree() if self.starts_on_device and self.settings.accessibility else seen).shot
         result = await self.search_shot(target, shot, deadline, confirm)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import sys
 import threading
 from collections.abc import Callable, Sequence
@@ -12,7 +11,7 @@ from dataclasses import replace
 from cog_tool.desktop.scope import Stack
 from cog_tool.desktop.system import Window, open_system
 from cog_tool.geometry import Box
-from cog_tool.images import Shot
+from cog_tool.images import Shot, fingerprint
 from cog_tool.node import FocusedField, Node
 
 WALK_SECONDS = 1.5
@@ -46,7 +45,7 @@ def _read(shot: Shot, stack: Stack, windows: Sequence[Window]) -> list[Node]:
     from cog_tool.desktop.atspi import walk
 
     # Whatever changes in a tree changes on the screen too.
-    key = (shot.region, tuple(windows), hashlib.sha256(shot.image.tobytes()).digest())
+    key = (shot.region, tuple(windows), fingerprint(shot.image))
     if (known := _last.get(key)) is not None:
         return known
     frames, whole = walk(address, {window.process_id for window in windows}, WALK_SECONDS)

@@ -24,7 +24,8 @@ def fields(
     rows = Rows([text for text in texts if not text.is_glyph or text.label.text.isdigit()], glyph)
     elements, taken = [], set[tuple[Element, str]]()
     for box in sorted(_field_boxes(panels, detection, glyph)):
-        inside = [text for text in rows.near(box) if holds(box.padded(3), text.box)]
+        roomy = box.padded(3)
+        inside = [text for text in rows.near(box) if holds(roomy, text.box)]
         value = min(inside, key=lambda text: text.box.x1, default=None)
         several_lines = (
             {"multi_line"} if value and not all(value.box.same_row(each.box) for each in inside) else set()
@@ -65,7 +66,7 @@ def _field_boxes(panels: Sequence[Panel], detection: Detection, glyph: float) ->
 
     flat = [panel.box for panel in panels if is_field(panel)]
     index = BoxIndex(flat)
-    shaped = (box for role, box in detection.shapes() if role != "button" and box.width > 3 * glyph)
+    shaped = (box for box in detection.shapes() if box.width > 3 * glyph)
     return flat + [box for box in shaped if not any(_overlaps(box, other) for other in index.touching(box))]
 
 
@@ -98,7 +99,9 @@ def icons(
     elements = []
     for (box, _), picture in zip(detection.icons, pictures, strict=True):
         icon = Element(box, Label.empty(box), {"icon"}, seen=detection.within(box), picture=picture)
-        for other in sorted(rows.near(box.padded(3 * glyph)), key=lambda other: other.box.gap(box)):
+        reach = box.padded(3 * glyph)
+        beside = (other for other in rows.near(reach) if other.box.same_column(reach))
+        for other in sorted(beside, key=lambda other: other.box.gap(box)):
             if other.box.gap(box) > 3 * glyph:
                 break
             if other.is_field and other.box.contains(box.centre):

@@ -1,33 +1,37 @@
-"""The element detector: where the icons are, and what kind of control each part of the screen belongs to."""
+"""The detector: where the icons and lines of text are, and what kind of control each place belongs to."""
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from cog_tool.errors import InputError
-from cog_tool.geometry import Box, Frame, Size
-from cog_tool.local.patches import Pixels
-from cog_tool.local.runtime import shipped_session
+from cog_tool.geometry import Box, Frame, Point, Size
+from cog_tool.local.accelerators import Detector
+from cog_tool.local.pixels import Memory, Pixels, digest
 
 ROLES = (
     *("none", "button", "menu", "menu_item", "tab", "link", "checkbox", "radio", "switch", "dropdown"),
     *("slider", "field", "item", "header", "title", "label", "document"),
 )
 MAPS = (*ROLES, "overlay", "disabled", "core", "icon")
-"""The network's channels, each from 0 to 1. An icon's offset and size follow them."""
+"""What the network says of each cell, from 0 to 255."""
 SHAPED_ROLES = ("field", "dropdown", "slider", "switch", "button")
-MAX_ICONS = 20_000
+MAX_ICONS = MAX_LINES = 20_000
 CELL = 4
 SIZE_UNIT = 4  # Cells.
 _STRIDE = 32
 _TILE, _TILE_MARGIN = Size(1920, 1216), 96
 _LEAST_ICON = 0.15
-_USUAL_GLYPH = 7.5
+TEXT_CELL, CORE_HEIGHT, CORE_INSET = 2, 0.4, 0.2
+"""The network marks the core of each line: this share of its height, and as far in from its ends."""
+_LEAST_CORE, _LEAST_LINE = 0.3, 0.4
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,7 @@ class Detection:
     """From the screenshot to the cells of `maps`."""
     maps: Pixels
     icons: list[tuple[Box, float]]
+    lines: list[Box]
 
     def within(self, box: Box) -> dict[str, float]:
         """The mean of each map over the middle of the box."""
@@ -44,44 +49,70 @@ class Detection:
         rows, columns = self.maps.shape[:2]
         x, y = min(columns - 1, max(0, int(middle.x1 + across))), min(rows - 1, max(0, int(middle.y1 + down)))
         cells = self.maps[y : max(y, int(middle.y2 - down)) + 1, x : max(x, int(middle.x2 - across)) + 1]
-        return dict(zip(MAPS, (cells.mean(axis=(0, 1)) / 255).tolist(), strict=True))
+        return dict(
+            zip(
+                MAPS,
+                (np.add.reduce(cells, (0, 1), np.int32) / (255 * cells[..., 0].size)).tolist(),
+                strict=True,
+            )
+        )
 
-    def shapes(self) -> Iterator[tuple[str, Box]]:
-        """Controls with an outline of their own. The network marks their cores, so neighbours stay apart."""
-        likeliest = self.maps[..., : len(ROLES)].argmax(axis=2)
-        shaped = np.isin(likeliest, [ROLES.index(role) for role in SHAPED_ROLES])
-        cores = shaped & (self.maps[..., MAPS.index("core")] > 127)
-        _, owners, stats, _ = cv2.connectedComponentsWithStats(cores.astype(np.uint8), connectivity=4)
+    def shapes(self) -> Iterator[Box]:
+        """Fields, dropdowns, sliders and switches. The network marks cores, so neighbours stay apart."""
+        marked = np.nonzero(self.maps[..., MAPS.index("core")] > 127)
+        likeliest = np.zeros(self.maps.shape[:2], np.uint8)
+        likeliest[marked] = self.maps[marked][:, : len(ROLES)].argmax(axis=1)
+        cores = np.isin(np.arange(len(ROLES)), [ROLES.index(role) for role in SHAPED_ROLES])[likeliest]
+        _, owners, stats, _ = cv2.connectedComponentsWithStats(cores.view(np.uint8), connectivity=4)
         for index, (x, y, width, height, area) in enumerate(stats.tolist()[1:], 1):
             if width >= 3 and area >= 0.5 * width * height:
                 own = owners[y : y + height, x : x + width] == index
                 role = ROLES[np.bincount(likeliest[y : y + height, x : x + width][own]).argmax()]
                 box = self.frame.box_to_outer(Box.from_xywh(x, y, width, height).padded(1))
-                if self.within(box)["none"] < 0.3:
-                    yield role, box
+                if role != "button" and self.within(box)["none"] < 0.3:
+                    yield box
 
 
-def detect(rgb: Pixels, glyph: float) -> Detection:
-    size = Size(rgb.shape[1], rgb.shape[0])
-    working = size.scaled(max(1 / 3, _USUAL_GLYPH / glyph)) if glyph >= 10 else size
-    small = cv2.resize(rgb, working, interpolation=cv2.INTER_AREA) if working != size else rgb
+class _Tile(NamedTuple):
+    maps: Pixels
+    text: Pixels
+    icons: list[tuple[Box, float]]
+    """In cells."""
+
+
+_seen = Memory[_Tile](6)
+_network = Detector()
+
+
+def detect(small: Pixels, size: Size) -> Detection:
+    """`small` is a screenshot of `size`, shrunk so that its letters are of the usual height."""
+    working = Size(small.shape[1], small.shape[0])
     grid = Size(-(-working.width // CELL), -(-working.height // CELL))
     covered = Frame(size.box, working).box_to_outer(Box(0, 0, grid.width * CELL, grid.height * CELL))
-    frame, maps, icons = Frame(covered, grid), np.zeros((*grid[::-1], len(MAPS)), np.uint8), []
+    frame, maps, icons = Frame(covered, grid), np.empty((*grid[::-1], len(MAPS)), np.uint8), []
+    text = np.empty(grid.scaled(CELL / TEXT_CELL)[::-1], np.uint8)
     for rows, columns in itertools.product(
         _tiles(working.height, _TILE.height), _tiles(working.width, _TILE.width)
     ):
-        seen = _run(small[rows[1], columns[1]])
-        top, left = ((kept.start - shown.start) // CELL for kept, shown in (rows, columns))
-        y, x = rows[0].start // CELL, columns[0].start // CELL
-        kept = maps[y : rows[0].stop // CELL, x : columns[0].stop // CELL]
-        seen = seen[:, top : top + kept.shape[0], left : left + kept.shape[1]]
-        kept[:] = (seen[: len(MAPS)] * 255).astype(np.uint8).transpose(1, 2, 0)
-        boxes = ((frame.box_to_outer(box).overlap(size.box), score) for box, score in _peaks(seen, x, y))
-        icons += [(box, score) for box, score in boxes if box]
-    if len(icons) > MAX_ICONS:
-        raise InputError(f"the image holds {len(icons)} icons; the limit is {MAX_ICONS}. Give a region")
-    return Detection(frame, maps, _without_repeats(icons))
+        shown = np.ascontiguousarray(small[rows[1], columns[1]])
+        tile = _seen.recall(digest(shown), functools.partial(_look, shown))
+        for whole, part, cell in ((maps, tile.maps, CELL), (text, tile.text, TEXT_CELL)):
+            top, left = ((kept.start - seen.start) // cell for kept, seen in (rows, columns))
+            place = whole[tuple(slice(kept.start // cell, kept.stop // cell) for kept, _ in (rows, columns))]
+            place[:] = part[top : top + place.shape[0], left : left + place.shape[1]]
+        # A cell's width further, since two tiles may place one icon on either side of their border.
+        own = Box(columns[0].start, rows[0].start, columns[0].stop, rows[0].stop).padded(CELL)
+        x, y = columns[1].start // CELL, rows[1].start // CELL
+        for box, score in tile.icons:
+            moved = Box(box.x1 + x, box.y1 + y, box.x2 + x, box.y2 + y)
+            inside = frame.box_to_outer(moved).overlap(size.box)
+            if inside and own.contains(Point(moved.centre.x * CELL, moved.centre.y * CELL)):
+                icons.append((inside, score))
+    lines = _lines(text, Frame(covered, Size(*text.shape[::-1])), size)
+    for found, limit, kind in ((icons, MAX_ICONS, "icons"), (lines, MAX_LINES, "lines of text")):
+        if len(found) > limit:
+            raise InputError(f"the image holds {len(found)} {kind}; the limit is {limit}. Give a region")
+    return Detection(frame, maps, _without_repeats(icons), lines)
 
 
 def _tiles(length: int, longest: int) -> list[tuple[slice, slice]]:
@@ -93,20 +124,40 @@ def _tiles(length: int, longest: int) -> list[tuple[slice, slice]]:
     ]
 
 
-def _run(rgb: Pixels) -> Pixels:
+def _look(rgb: Pixels) -> _Tile:
     below, beside = (-length % _STRIDE for length in rgb.shape[:2])
     padded = cv2.copyMakeBorder(rgb, 0, below, 0, beside, cv2.BORDER_REPLICATE)
-    return np.asarray(shipped_session("detector").run(None, {"input": padded[None]})[0][0])
+    maps, shapes, text = _network.run(padded)
+    return _Tile(maps, text, list(_peaks(np.ascontiguousarray(maps[..., MAPS.index("icon")]), shapes)))
 
 
-def _peaks(seen: Pixels, left: int, top: int) -> Iterator[tuple[Box, float]]:
-    heat = np.ascontiguousarray(seen[MAPS.index("icon")])
-    peaks = (heat >= _LEAST_ICON) & (heat == cv2.dilate(heat, np.ones((3, 3), np.uint8)))
-    for y, x in np.argwhere(peaks).tolist():
-        across, down, width, height = seen[len(MAPS) :, y, x].tolist()
+def _peaks(heat: Pixels, shapes: Pixels) -> Iterator[tuple[Box, float]]:
+    peaks = (heat >= 255 * _LEAST_ICON) & (heat == cv2.dilate(heat, np.ones((3, 3), np.uint8)))
+    for y, x in (divmod(cell, heat.shape[1]) for cell in np.flatnonzero(peaks).tolist()):
+        across, down, width, height = shapes[y, x].tolist()
         width, height = max(width, 0.1) * SIZE_UNIT, max(height, 0.1) * SIZE_UNIT
-        corner = (left + x + 0.5 + across - width / 2, top + y + 0.5 + down - height / 2)
-        yield Box.from_xywh(*corner, width, height), float(heat[y, x])
+        corner = (x + 0.5 + across - width / 2, y + 0.5 + down - height / 2)
+        yield Box.from_xywh(*corner, width, height), int(heat[y, x]) / 255
+
+
+def _lines(text: Pixels, frame: Frame, size: Size) -> list[Box]:
+    cores, lines = (text > 255 * _LEAST_CORE).view(np.uint8), []
+    outlines, nesting = cv2.findContours(cores, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    outer = (outline for index, outline in enumerate(outlines) if nesting[0, index, 3] < 0)
+    for x, y, width, height in sorted(map(cv2.boundingRect, outer), key=lambda core: (core[1], core[0])):
+        top = max(0, y - 1)
+        weights = (text[top : y + height + 1, x : x + width].sum(axis=1) / (255 * width)).tolist()
+        if max(weights) >= _LEAST_LINE and width * height >= 3:
+            # A faint core is as thick as a sure one, so its weight is measured against its strongest row.
+            tall = sum(weights) / max(weights) / CORE_HEIGHT
+            middle = top + 0.5 + sum(row * weight for row, weight in enumerate(weights)) / sum(weights)
+            core = Box(
+                x - CORE_INSET * tall, middle - tall / 2, x + width + CORE_INSET * tall, middle + tall / 2
+            )
+            line = frame.box_to_outer(core).overlap(size.box)
+            if line and min(line.width, line.height) >= 3:
+                lines.append(Box(*line.whole))
+    return lines
 
 
 def _without_repeats(icons: list[tuple[Box, float]]) -> list[tuple[Box, float]]:

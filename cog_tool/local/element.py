@@ -82,7 +82,7 @@ class Element:
 
     @property
     def role(self) -> str:
-        return max(ROLES, key=lambda role: self.seen[role])
+        return max(ROLES, key=self.seen.__getitem__)
 
     @property
     def title(self) -> str:
@@ -115,4 +115,4 @@ class Rows:
 
 
 def holds(frame: Box, text: Box) -> bool:
-    return frame.contains(text.centre) and frame.x1 - 4 <= text.x1 and text.x2 <= frame.x2 + 4
+    return frame.x1 - 4 <= text.x1 and text.x2 <= frame.x2 + 4 and frame.contains(text.centre)

@@ -11,11 +11,13 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from cog_tool.local.glossary import in_english
-from cog_tool.local.runtime import WEIGHTS, shipped_session
+from cog_tool.local.pixels import Memory
+from cog_tool.local.runtime import WEIGHTS, on_all_cores, shipped_session
 
 Vector = NDArray[np.float32]
 WIDTH = 384
 _LONGEST = 96  # Tokens.
+_vectors = Memory[Vector](8192)
 
 
 class KnownLabels(NamedTuple):
@@ -34,16 +36,17 @@ def plain_text(text: str) -> str:
 
 def embed(texts: Sequence[str]) -> Vector:
     """Unit vectors, and zero for an empty text."""
-    return np.array([_embed(plain_text(in_english(text))) for text in texts], np.float32).reshape(-1, WIDTH)
+    vectors, worded = np.zeros((len(texts), WIDTH), np.float32), [at for at, text in enumerate(texts) if text]
+    if worded:
+        keyed = [(texts[at], texts[at]) for at in worded]
+        vectors[worded] = _vectors.recall_all(keyed, lambda new: on_all_cores(_embed, new))
+    return vectors
 
 
-@functools.lru_cache(maxsize=8192)
 def _embed(text: str) -> Vector:
     """One run each: in a quantised batch, a vector would depend on its neighbours."""
-    if not text:
-        return np.zeros(WIDTH, np.float32)
-    ids = np.array([_tokenizer().encode(text).ids[:_LONGEST]], np.int64)
-    return np.asarray(shipped_session("encoder", 1).run(None, {"input": ids})[0][0])
+    ids = np.array([_tokenizer().encode(plain_text(in_english(text))).ids[:_LONGEST]], np.int64)
+    return np.asarray(shipped_session("encoder").run(None, {"input": ids})[0][0])
 
 
 def is_common_word(word: str) -> bool:
@@ -53,7 +56,9 @@ def is_common_word(word: str) -> bool:
 
 @functools.cache
 def _tokenizer() -> Any:
-    return Tokenizer.from_file(str(WEIGHTS / "tokenizer.json")).compile()
+    tokenizer = Tokenizer.from_file(str(WEIGHTS / "tokenizer.json"))
+    # Version 1 needs this step. Transformers, in the train extra, holds the library below that version.
+    return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
 
 
 @functools.cache

@@ -4,21 +4,21 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
 from cog_tool.geometry import Box
 from cog_tool.local.encoder import Vector, known_labels
-from cog_tool.local.patches import Pixels
-from cog_tool.local.runtime import shipped_session
+from cog_tool.local.pixels import Memory, Pixels, digest
+from cog_tool.local.runtime import on_all_cores, shipped_session
 
 SIDE = 32
 _MARGIN = 1.25
 SHARPNESS = 18
 """Turns a cosine into log odds, as in training."""
-_BATCH = 64
+_BATCH = 16
 _NAMES_KEPT = 8
 
 
@@ -39,26 +39,39 @@ class Picture:
         return self.names[0]
 
 
+_pictures = Memory[Picture](4096)
+
+
 def read_icons(rgb: Pixels, icons: Sequence[tuple[Box, float]]) -> list[Picture]:
+    def read_all(squares: list[Pixels]) -> list[Picture]:
+        batches = [squares[start : start + _BATCH] for start in range(0, len(squares), _BATCH)]
+        return [picture for batch in on_all_cores(_read_batch, batches) for picture in batch]
+
+    squares = [cut_out(rgb, box) for box, _ in icons]
+    pictures = _pictures.recall_all([(digest(square), square) for square in squares], read_all)
+    return [
+        replace(picture, sureness=sureness) for picture, (_, sureness) in zip(pictures, icons, strict=True)
+    ]
+
+
+def _read_batch(squares: list[Pixels]) -> list[Picture]:
     pictures = []
     known, (drawn, phrases) = known_labels(), _icon_names()
-    for start in range(0, len(icons), _BATCH):
-        batch = icons[start : start + _BATCH]
-        squares = against_background(np.stack([cut_out(rgb, box) for box, _ in batch]))
-        vectors = shipped_session("icon").run(None, {"input": squares})[0]
-        for vector, fits, (_, sureness) in zip(vectors, vectors @ phrases.T, batch, strict=True):
-            odds = SHARPNESS * fits + np.log(known.commonness[drawn])
-            best = np.argpartition(-odds, _NAMES_KEPT)[:_NAMES_KEPT]
-            best = best[np.argsort(-odds[best])]
-            gist = np.exp(odds[best] - odds[best[0]]) @ known.vectors[drawn[best]]
-            names = tuple(known.labels[index] for index in drawn[best])
-            pictures.append(Picture(vector, sureness, names, float(fits.max()), gist / np.linalg.norm(gist)))
+    usual = np.log(known.commonness[drawn])
+    for vector in shipped_session("icon").run(None, {"input": against_background(np.stack(squares))})[0]:
+        fits = phrases @ vector  # Alone, since a matrix product rounds differently in other company.
+        odds = SHARPNESS * fits + usual
+        best = np.argpartition(-odds, _NAMES_KEPT)[:_NAMES_KEPT]
+        best = best[np.argsort(-odds[best])]
+        gist = np.exp(odds[best] - odds[best[0]]) @ known.vectors[drawn[best]]
+        names = tuple(known.labels[index] for index in drawn[best])
+        pictures.append(Picture(vector, 0, names, float(fits.max()), gist / np.linalg.norm(gist)))
     return pictures
 
 
 def as_pictured(sentences: Vector) -> Vector:
     """Sentence vectors, moved into the icons' space."""
-    return np.asarray(shipped_session("icon_phrase", 1).run(None, {"input": sentences})[0])
+    return np.asarray(shipped_session("icon_phrase").run(None, {"input": sentences})[0])
 
 
 @functools.cache

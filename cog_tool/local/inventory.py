@@ -25,7 +25,7 @@ _TRAITS = """
 """.split()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Reading:
     size: Size
     glyph: float

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 import re
+import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,7 +13,7 @@ import numpy as np
 
 from cog_tool.geometry import Box
 from cog_tool.local.ocr import Line
-from cog_tool.local.patches import Pixels
+from cog_tool.local.pixels import Pixels
 
 # A space is under one character wide, or about 1.3 in a terminal. Controls lie further apart.
 _APART = 1.6
@@ -60,13 +61,10 @@ def split_line(grey: Pixels, line: Line, controls: Sequence[Box], icons: Sequenc
     if not len(ink):
         return []
     steps = [line.centres[b] - line.centres[a] for a, b in itertools.pairwise(letters) if b == a + 1]
-    pitch = float(np.median(steps)) if len(steps) > 2 else line.box.height * 0.45
+    pitch = statistics.median(steps) if len(steps) > 2 else line.box.height * 0.45
     # A wide script's characters are two pitches of a narrow one.
     widest = _APART * min(pitch, line.box.height * 0.6)
-    gaps = [
-        (left + 1, right) for left, right in itertools.pairwise(ink.tolist()) if right - left - 1 > widest
-    ]
-    middles = [(left + right) / 2 for left, right in gaps]
+    middles = ((ink[:-1] + 1 + ink[1:]) / 2)[np.diff(ink) - 1 > widest].tolist()
     cuts = [x for x in middles if _stride_over(x, line, letters) > widest * 1.55] + _cuts_at_spaces(line)
     # A stretch with ink but no letters is an icon or a tick box between two labels.
     strides = itertools.pairwise(line.centres[index] for index in letters)
@@ -92,9 +90,9 @@ def split_line(grey: Pixels, line: Line, controls: Sequence[Box], icons: Sequenc
                     box,
                     line.text[part],
                     line.centres[part],
-                    float(np.mean([line.confidences[index] for index in inside])),
+                    statistics.fmean([line.confidences[index] for index in inside]),
                     line.text,
-                    float(np.percentile(contrast[own_ink - x1], 90)),
+                    float(np.sort(contrast[own_ink - x1])[round(0.9 * (len(own_ink) - 1))]),
                     any(icon.x1 - 4 <= box.x1 and box.x2 <= icon.x2 + 4 for icon in icons),
                 )
             )

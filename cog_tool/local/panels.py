@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from cog_tool.geometry import Box
-from cog_tool.local.patches import Pixels
+from cog_tool.local.pixels import Pixels
 
 _EDGE_LEVELS = 5  # Gentler steps are a button's gradient.
 _MIN_OUTLINE = 0.7
@@ -46,24 +46,32 @@ def is_control(panel: Panel, glyph: float) -> bool:
 
 def find_panels(grey: Pixels, glyph: float) -> list[Panel]:
     flat = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8)) <= _EDGE_LEVELS
-    _, regions, stats, _ = cv2.connectedComponentsWithStats(flat.astype(np.uint8), connectivity=4)
+    # A row that repeats the one above joins nothing new, and on a screen most do.
+    starts = np.flatnonzero(np.concatenate([[True], (flat[1:] != flat[:-1]).any(axis=1), [True]]))
+    repeats = np.diff(starts)
+    distinct_row = np.repeat(np.arange(len(repeats)), repeats)
+    _, regions, found, _ = cv2.connectedComponentsWithStats(flat[starts[:-1]].view(np.uint8), connectivity=4)
+    stats = found.astype(int)
+    stats[0] = 0  # The edges, which are no region.
+    heights = starts[stats[:, 1] + stats[:, 3]] - starts[stats[:, 1]]
     panels = []
-    for index in np.flatnonzero((stats[:, 2] >= glyph) & (stats[:, 3] >= glyph)):
-        x, y, width, height, area = stats[index].tolist()
-        own = regions[y : y + height, x : x + width]
-        sides = (own[:2] == index).any(0), (own[-2:] == index).any(0)
-        ends = (own[:, :2] == index).any(1), (own[:, -2:] == index).any(1)
+    for index in np.flatnonzero((stats[:, 2] >= glyph) & (heights >= glyph)):
+        x, top, width, rows, _ = stats[index].tolist()
+        y, height = int(starts[top]), int(heights[index])
+        own, counts = regions[top : top + rows, x : x + width], repeats[top : top + rows]
+        first, second, middle, *last = (
+            own[distinct_row[[y, y + 1, y + height // 2, y + height - 2, y + height - 1]] - top] == index
+        )
         # Ends may be round, as far as a pill's.
         straight = max(0.4, min(_MIN_OUTLINE, 0.9 * (1 - height / width)))
-        if (
-            index
-            and all(side.mean() >= straight for side in sides)
-            and all(end.mean() >= 0.3 for end in ends)
-        ):
-            edge = grey[y + 1, x : x + width][own[1] == index]
-            middle = own[height // 2] != index
+        if min(np.count_nonzero(first | second), np.count_nonzero(last[0] | last[1])) < straight * width:
+            continue
+        if all((end == index).any(1) @ counts >= 0.3 * height for end in (own[:, :2], own[:, -2:])):
+            edge = np.sort(grey[y + 1, x : x + width][second])
             reach = slice(round(glyph / 2), round(5 * glyph))
-            marked_ends = bool(middle[reach].any() or middle[::-1][reach].any())
-            box = Box.from_xywh(x, y, width, height)
-            panels.append(Panel(box, float(np.median(edge)), area / (width * height), marked_ends))
+            marked_ends = not (middle[reach].all() and middle[::-1][reach].all())
+            fill = float(np.count_nonzero(own == index, axis=1) @ counts) / (width * height)
+            panels.append(
+                Panel(Box.from_xywh(x, y, width, height), float(edge[len(edge) // 2]), fill, marked_ends)
+            )
     return panels

@@ -49,7 +49,7 @@ def rank(evidence: Evidence | None) -> Answer:
         return Answer("not_found")
     settings = ranker_settings()
     given = {"features": evidence.table(settings["features"]), "sentence": evidence.sentence}
-    chances = shipped_session("ranker", 1).run(None, given)[0]
+    chances = shipped_session("ranker").run(None, given)[0]
     return answer(evidence, choose(evidence, chances), settings["calibration"])
 
 

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import hashlib
 import threading
-from collections import OrderedDict
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 
 import cv2
 import numpy as np
 from PIL.Image import Image
 
-from cog_tool.errors import InputError
-from cog_tool.geometry import Box, Point, Size
+from cog_tool.geometry import Box, Frame, Point, Size
+from cog_tool.images import fingerprint
 from cog_tool.local import controls, ocr
 from cog_tool.local.colours import colours_in
 from cog_tool.local.detector import detect
@@ -20,30 +19,28 @@ from cog_tool.local.icons import read_icons
 from cog_tool.local.inventory import Reading
 from cog_tool.local.labels import split_line
 from cog_tool.local.panels import BoxIndex, Panel, find_panels, is_control
-from cog_tool.local.patches import Pixels
+from cog_tool.local.pixels import Memory, Pixels, area_of, digest
+from cog_tool.local.runtime import workers
+from cog_tool.local.scale import glyph_height, shrink_for
 from cog_tool.local.texts import text_elements
 from cog_tool.local.window_buttons import note_window_buttons
 
-MAX_LINES = 20_000
-_REMEMBERED = 8
 _SURE_ICON = 0.35
-_LINE_IN_GLYPHS = 2.25
 
-
-_readings: OrderedDict[tuple[tuple[int, int], bytes], Reading] = OrderedDict()
+_readings = Memory[Reading](8)
 _lock = threading.Lock()  # One reading already uses every core.
 _background = ThreadPoolExecutor(1)
 _waiting: list[Future[Reading]] = []
 
 
 def read_screen(image: Image) -> Reading:
-    rgb = np.asarray(image)
-    key = (image.size, hashlib.sha256(rgb.data).digest())
+    if known := _readings.get(fingerprint(image)):
+        return known
     with _lock:
-        _readings[key] = reading = _readings.pop(key, None) or _read(rgb)
-        if len(_readings) > _REMEMBERED:
-            _readings.popitem(last=False)
-        return reading
+        rgb = np.asarray(
+            image
+        )  # Filed under its own digest, in case the caller has drawn on the image since.
+        return _readings.recall(digest(rgb), lambda: _read(rgb))
 
 
 def read_soon(image: Image) -> None:
@@ -54,17 +51,13 @@ def read_soon(image: Image) -> None:
 
 
 def _read(rgb: Pixels) -> Reading:
-    grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
-    glyph = ocr.glyph_height(grey)
-    boxes = ocr.detect_lines(rgb, glyph)
-    if len(boxes) > MAX_LINES:
-        raise InputError(
-            f"the image holds {len(boxes)} lines of text; the limit is {MAX_LINES}. Give a region"
-        )
-    panels = find_panels(grey, glyph)
-    lines = ocr.read_lines(rgb, grey, boxes + _missed_keys(grey, panels, boxes, glyph))
-    glyph = _glyph_from_lines(lines, glyph)
-    detection = detect(rgb, glyph)
+    """Each step remembers its results by their pixels, so only what has changed is worked out again."""
+    size, grey = Size(rgb.shape[1], rgb.shape[0]), cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
+    glyph = glyph_height(grey)
+    finding_panels = workers().submit(_panels, grey, glyph)
+    detection = detect(_shrunk(rgb, glyph), size)
+    panels = finding_panels.result()
+    lines = ocr.read_lines(rgb, grey, detection.lines + _missed_keys(grey, panels, detection.lines, glyph))
     frames = BoxIndex([panel.box for panel in panels if is_control(panel, glyph)])
     icons = BoxIndex([box for box, sureness in detection.icons if sureness >= _SURE_ICON])
     labels = [
@@ -82,25 +75,33 @@ def _read(rgb: Pixels) -> Reading:
     note_window_buttons(elements, glyph)
     for element in elements:
         element.colours = colours_in(rgb, element.box.padded(glyph / 4))
-    return Reading(Size(rgb.shape[1], rgb.shape[0]), glyph, elements)
+    return Reading(size, glyph, elements)
 
 
-def _glyph_from_lines(lines: list[ocr.Line], guess: float) -> float:
-    """The guess from blobs is low on a HiDPI screen whose icons have letter-sized parts."""
-    heights = [line.box.height for line in lines if len(line.text) > 3]
-    measured = float(np.percentile(heights, 30)) / _LINE_IN_GLYPHS if heights else 0
-    return measured if measured > max(11, 1.15 * guess) else guess
+def _shrunk(pixels: Pixels, glyph: float) -> Pixels:
+    if (shrink := shrink_for(glyph)) == 1:
+        return pixels
+    size = Size(pixels.shape[1], pixels.shape[0]).scaled(1 / shrink)
+    return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+
+
+def _panels(grey: Pixels, glyph: float) -> list[Panel]:
+    if (small := _shrunk(grey, glyph)) is grey:
+        return find_panels(grey, glyph)
+    frame = Frame(Size(*grey.shape[::-1]).box, Size(*small.shape[::-1]))
+    panels = find_panels(small, glyph / shrink_for(glyph))
+    return [replace(panel, box=Box(*frame.box_to_outer(panel.box).whole)) for panel in panels]
 
 
 def _missed_keys(grey: Pixels, panels: list[Panel], lines: list[Box], glyph: float) -> list[Box]:
     """The detector often overlooks a lone character, as on a keypad. Its button gives it away."""
     missed, read = [], np.zeros(grey.shape, bool)
     for line in lines:
-        read[_area(line)] = True
+        read[area_of(line)] = True
     for panel in panels:
         box = panel.box
         key_like = 3 * glyph <= box.height <= 14 * glyph and 0.8 <= box.width / box.height <= 4
-        if key_like and panel.fill < 0.998 and not read[_area(box)].any():
+        if key_like and panel.fill < 0.998 and not read[area_of(box)].any():
             x1, y1, x2, y2 = box.padded(-3).whole
             ink = np.abs(grey[y1:y2, x1:x2] - np.float32(panel.shade)) > 60
             x, y, width, height = cv2.boundingRect(ink.astype(np.uint8))
@@ -111,11 +112,6 @@ def _missed_keys(grey: Pixels, panels: list[Panel], lines: list[Box], glyph: flo
     return missed
 
 
-def _area(box: Box) -> tuple[slice, slice]:
-    x1, y1, x2, y2 = box.whole
-    return slice(y1, y2), slice(x1, x2)
-
-
 def line_at(image: Image, point: Point) -> str:
     """The line of text under a point, without reading the whole screen."""
     strip = Box(point.x - 800, point.y - 64, point.x + 800, point.y + 64).overlap(Size(*image.size).box)
@@ -124,5 +120,6 @@ def line_at(image: Image, point: Point) -> str:
     rgb = np.asarray(image.crop(strip.whole))
     grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
     inner = Point(point.x - strip.x1, point.y - strip.y1)
-    boxes = [box for box in ocr.detect_lines(rgb, ocr.glyph_height(grey)) if box.contains(inner)]
+    lines = detect(_shrunk(rgb, glyph_height(grey)), strip.size).lines
+    boxes = [box for box in lines if box.contains(inner)]
     return " ".join(line.text for line in ocr.read_lines(rgb, grey, boxes))

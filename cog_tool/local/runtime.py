@@ -1,11 +1,14 @@
-"""ONNX Runtime sessions, with its telemetry off."""
+"""ONNX Runtime sessions, with its telemetry off, and the threads that share the work of a reading."""
 
 from __future__ import annotations
 
 import functools
 import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Read once, when the library loads.
 
@@ -14,10 +17,16 @@ import onnxruntime
 onnxruntime.disable_telemetry_events()  # In case the host program loaded it first.
 
 WEIGHTS = Path(__file__).with_name("weights")
+CPU = "CPUExecutionProvider"
+CORES = min(8, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+
+T = TypeVar("T")
+R = TypeVar("R")
+_sessions: dict[Path, Any] = {}
+_opening: dict[Path, threading.Lock] = {}
 
 
-def open_session(model: Path, threads: int = 0) -> Any:
-    """`threads` of 0 means every core."""
+def open_session(model: Path, threads: int = 1, provider: str = CPU) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
@@ -25,9 +34,37 @@ def open_session(model: Path, threads: int = 0) -> Any:
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     # Input sizes vary, so memory planned for one would be wasted on the next.
     options.enable_mem_pattern = False
-    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(model, options, providers=list(dict.fromkeys([provider, CPU])))
+
+
+def shared_session(model: Path, threads: int = 1) -> Any:
+    """Opened once, however many threads ask at the same time."""
+    if model not in _sessions:
+        with _opening.setdefault(model, threading.Lock()):
+            _sessions[model] = _sessions.get(model) or open_session(model, threads)
+    return _sessions[model]
 
 
 @functools.cache
-def shipped_session(name: str, threads: int = 0) -> Any:
-    return open_session(WEIGHTS / f"{name}.onnx", threads)
+def shipped_session(name: str) -> Any:
+    """A network that is given little at a time runs on one core, and several calls run side by side."""
+    return shared_session(WEIGHTS / f"{name}.onnx", CORES if name == "detector" else 1)
+
+
+def offered_providers() -> list[str]:
+    return list(onnxruntime.get_available_providers())
+
+
+@functools.cache
+def _workers(process_id: int) -> ThreadPoolExecutor:
+    """Keyed by process, since a forked child inherits no threads."""
+    return ThreadPoolExecutor(CORES, "cog-tool-reading")
+
+
+def workers() -> ThreadPoolExecutor:
+    """For tasks that wait for no other task."""
+    return _workers(os.getpid())
+
+
+def on_all_cores(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    return list(workers().map(work, items) if len(items) > 1 and CORES > 1 else map(work, items))

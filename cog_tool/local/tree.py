@@ -19,6 +19,7 @@ from cog_tool.local.encoder import embed
 from cog_tool.local.icons import as_pictured
 from cog_tool.local.inventory import Reading
 from cog_tool.local.labels import Label
+from cog_tool.local.pixels import Memory
 from cog_tool.local.words import words_of
 from cog_tool.node import Node
 
@@ -26,12 +27,15 @@ _BOXED = ("field", "dropdown", "slider", "switch")
 _TICKED = ("checkbox", "radio")
 _LEAST_LIKENESS = 70
 _LEAST_TOOLBAR, _LEAST_TOOLBAR_FIT = 3, 0.08
+_joined = Memory[Reading](4)
 
 
 def with_tree(reading: Reading, nodes: Sequence[Node]) -> Reading:
     """A new reading; the one given may be remembered, and stays as it is."""
-    if not nodes:
-        return reading
+    return _joined.recall((reading, *nodes), lambda: _join(reading, nodes)) if nodes else reading
+
+
+def _join(reading: Reading, nodes: Sequence[Node]) -> Reading:
     rows, changed, added = Rows(reading.elements, reading.glyph), dict[Element, Element](), list[Element]()
     for node in sorted(
         _realigned(nodes, reading), key=lambda node: -node.box.area

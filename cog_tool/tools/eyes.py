@@ -82,7 +82,7 @@ class Eyes:
 
     async def aread_screen(self, filter: str | None = None, **search: Unpack[Search]) -> list[Candidate]:
         """The controls whose label or role holds one of `filter`'s comma-separated parts, numbered from 1."""
-        from cog_tool.local.grounder import list_controls
+        from cog_tool.local.answering import list_controls
 
         check_request("read", search)
         seen = await self.chain.capture(search)

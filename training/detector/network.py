@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from cog_tool.local.detector import CELL, MAPS, ROLES
 from training.detector.targets import Example
-from training.fitting import Residual, export, fit, halve, unit
+from training.fitting import Residual, fit, unit
 from training.lexicon import pick
 from training.screens.corpus import load_screens
 
@@ -36,14 +36,15 @@ class Detector(nn.Module):
         self.head = nn.Sequential(unit(64, 80), nn.Conv2d(80, 4 * (len(MAPS) + 4), 1), nn.PixelShuffle(2))
         self.head[1].bias.data.view(-1, 4)[MAPS.index("icon")] = -4  # Icons are rare.
 
-    def logits(self, rgb: torch.Tensor) -> torch.Tensor:
-        eighth = self.eighth((rgb.permute(0, 3, 1, 2).float() - 128) / 64)
+    def features(self, rgb: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """Fine detail at a quarter of the size, and detail with its context at an eighth."""
+        quarter = self.eighth[:3]((rgb.permute(0, 3, 1, 2).float() - 128) / 64)
+        eighth = self.eighth[3:](quarter)
         sixteenth = self.sixteenth(eighth)
-        return self.head(eighth + self.merged(sixteenth + self.context(sixteenth))).float()
+        return quarter, eighth + self.merged(sixteenth + self.context(sixteenth))
 
-    def forward(self, rgb: torch.Tensor) -> torch.Tensor:
-        roles, flags, shapes = self.logits(rgb).split([len(ROLES), len(MAPS) - len(ROLES), 4], 1)
-        return torch.cat([roles.softmax(1), flags.sigmoid(), shapes], 1)
+    def logits(self, rgb: torch.Tensor) -> torch.Tensor:
+        return self.head(self.features(rgb)[1]).float()
 
 
 def _loss(model: Detector, crops: list[tuple[np.ndarray, ...]]) -> torch.Tensor:
@@ -90,8 +91,3 @@ def trained_detector(build: Path) -> Detector:
     for name, (steps, batch, side, rate) in PHASES.items():
         fit(model, functools.partial(loss_of, batch, side), steps, build / f"{name}.pt", rate, hidden)
     return model
-
-
-def write_detector(model: Detector, weights: Path) -> None:
-    export(model, torch.zeros(1, 64, 64, 3, dtype=torch.uint8), [1, 2], weights / "detector.onnx")
-    halve(weights / "detector.onnx")

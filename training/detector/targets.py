@@ -66,7 +66,8 @@ class Example:
                     inks.append(ink)
         return np.array([ink for ink in inks if ink], np.float32).reshape(-1, 4)
 
-    def crop(self, rng: np.random.Generator, size: int) -> tuple[np.ndarray, ...]:
+    def window(self, rng: np.random.Generator, size: int) -> tuple[np.ndarray, int, int, int]:
+        """A square of `size`, and the x, y and side of what it shows."""
         zoom = 1 if rng.random() < 0.55 else rng.uniform(0.72, 1.4)
         side, limits = round(size / zoom), np.array(self.rgb.shape[1::-1])
         corner = rng.uniform(0, limits) - side / 2
@@ -77,6 +78,10 @@ class Example:
         rgb = self.rgb[y : y + side, x : x + side]
         rgb = cv2.copyMakeBorder(rgb, 0, side - rgb.shape[0], 0, side - rgb.shape[1], cv2.BORDER_REPLICATE)
         rgb = cv2.resize(rgb, (size, size), interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC)
+        return rgb, x, y, side
+
+    def crop(self, rng: np.random.Generator, size: int) -> tuple[np.ndarray, ...]:
+        rgb, x, y, side = self.window(rng, size)
 
         def cells(boxes: np.ndarray) -> np.ndarray:
             return (boxes - (x, y, x, y)) * (size / CELL / side)
@@ -84,7 +89,7 @@ class Example:
         roles, flags, trust = self._dense(
             cells(self.boxes), cells(self.overlays), cells(self.unknown), size // CELL
         )
-        return _recoloured(rng, rgb), roles, flags, *_icon_targets(cells(self.icons), trust)
+        return recoloured(rng, rgb), roles, flags, *_icon_targets(cells(self.icons), trust)
 
     def _dense(
         self, boxes: np.ndarray, overlays: np.ndarray, unknown: np.ndarray, side: int
@@ -136,7 +141,7 @@ def _icon_targets(icons: np.ndarray, trust: np.ndarray) -> tuple[np.ndarray, ...
     return heat, shapes, trust
 
 
-def _recoloured(rng: np.random.Generator, rgb: np.ndarray) -> np.ndarray:
+def recoloured(rng: np.random.Generator, rgb: np.ndarray) -> np.ndarray:
     draws = rng.random(4)
     if draws[0] < 0.3:
         rgb = np.ascontiguousarray(rgb[..., rng.permutation(3)])

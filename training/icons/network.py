@@ -11,13 +11,17 @@ import torch
 from torch import nn
 from torch.nn import functional
 
+from cog_tool.geometry import Box
 from cog_tool.local.encoder import plain_text
-from cog_tool.local.icons import SHARPNESS, SIDE, against_background
+from cog_tool.local.icons import SHARPNESS, SIDE, against_background, cut_out
+from training.detector.targets import Example
 from training.encoder import SentenceEncoder
 from training.fitting import Residual, export, fit, halve, unit
 from training.icons.render import rendered
 from training.icons.staging import staged
 from training.lexicon import Concept, load_concepts, pick, wrapped
+from training.quantising import quantise
+from training.screens.corpus import load_screens
 
 STEPS, BATCH, CAPTIONS = 5000, 384, 3
 _SPACE = 192
@@ -122,13 +126,19 @@ def trained_icon_model(encoder: SentenceEncoder, build: Path) -> IconModel:
     return model
 
 
-def write_icon_model(model: IconModel, weights: Path) -> None:
-    for name, part, shape in (
-        ("icon", model.picture, (4, SIDE, SIDE)),
-        ("icon_phrase", model.phrase, (384,)),
-    ):
-        export(part, torch.zeros(2, *shape), [0], weights / f"{name}.onnx")
-        halve(weights / f"{name}.onnx")
+def write_icon_model(model: IconModel, build: Path, weights: Path) -> None:
+    export(model.phrase, torch.zeros(2, 384), [0], weights / "icon_phrase.onnx")
+    halve(weights / "icon_phrase.onnx")
+    export(model.picture, torch.zeros(2, 4, SIDE, SIDE), [0], build / "icon.onnx")
+    quantise_icon_network(build, weights)
+
+
+def quantise_icon_network(build: Path, weights: Path) -> None:
+    examples = (Example(screen) for screen in load_screens(build, "train")[::10])
+    squares = np.stack(
+        [cut_out(each.rgb, Box(*box)) for each in examples for box in each.icons[::3].tolist()]
+    )
+    quantise(build / "icon.onnx", weights / "icon.onnx", np.array_split(against_background(squares), 8))
 
 
 def write_known_labels(encoder: SentenceEncoder, build: Path, weights: Path) -> None:
