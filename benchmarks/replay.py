@@ -76,8 +76,9 @@ async def _replay_row(row: dict, steps: list[Step]) -> Case:
     return Case(Box(*row["bbox"]).contains(result.candidates[0].point), len(result.steps), result.confidence)
 
 
-def replay(path: Path, most_calls: int = 4) -> list[Case]:
-    steps = [step for step in PRESETS["adaptive"].steps if step.grounder == "model"][:most_calls]
+def replay(path: Path, most_calls: int = 3) -> list[Case]:
+    steps = [step for step in PRESETS["adaptive"].steps if step.grounder == "model"]
+    steps = [*steps, steps[-1]][:most_calls]  # A chain of the user's own may make a fourth call.
 
     async def replay_all() -> list[Case]:
         return [await _replay_row(row, steps) for row in json.loads(path.read_bytes())["details"]]
@@ -91,7 +92,7 @@ def main() -> None:
     for most_calls in (4, 3, 2, 1):
         for path in paths:
             cases = replay(path, most_calls)
-            if most_calls == 4:
+            if most_calls == 3:
                 right, calls = sum(case.right for case in cases), sum(case.calls for case in cases)
                 print(f"{path.stem}: {right / len(cases):.1%} right, in {calls / len(cases):.2f} steps")
             for case in cases:

@@ -1,88 +1,37 @@
-"""Times the on-device grounder against stock RapidOCR, in one run: python benchmarks/speed.py [IMAGE...]
-
-With a display, it also times a look at the live screen through Python, LangChain and MCP.
-"""
+"""Prints each speed target beside its baseline from the same run: python -m benchmarks.speed"""
 
 from __future__ import annotations
 
-import asyncio
-import os
-import statistics
-import subprocess
-import sys
-import time
-from collections.abc import Callable
+import argparse
 from pathlib import Path
-
-from PIL import Image
-
-import cog_tool
-
-SAMPLE = Path(cog_tool.__file__).parent / "bench" / "sample" / "images"
-DEFAULT_IMAGES = ("mousepad_dark", "writer_menu", "thunar_menu_4k2x", "calc_menu_4k1x")
-BIN = Path(sys.executable).parent
-TARGET = "the Help menu"
-
-
-def seconds(work: Callable[..., object], *arguments: object, **options: object) -> float:
-    started = time.perf_counter()
-    work(*arguments, **options)
-    return time.perf_counter() - started
-
-
-def compare(path: Path, chain: cog_tool.Chain, stock: Callable[..., object]) -> None:
-    image = Image.open(path).convert("RGB")
-    baseline = seconds(stock, image)
-    first = seconds(chain.locate, TARGET, image)
-    repeat = statistics.median(
-        seconds(chain.locate, f"the {name} menu", image) for name in ("File", "Edit", "View")
-    )
-    stock_command = [sys.executable, "-c", "import sys, rapidocr; rapidocr.RapidOCR()(sys.argv[1])", path]
-    our_command = [BIN / "cog-tool", "locate", TARGET, "--image", path]
-    stock_once, once = (
-        seconds(subprocess.run, each, capture_output=True) for each in (stock_command, our_command)
-    )
-    print(
-        f"{path.stem:20} stock {baseline:5.2f} s | first look {baseline / first:4.1f}x | "
-        f"repeat {baseline / repeat:4.0f}x | one CLI run {stock_once / once:4.1f}x"
-    )
-
-
-async def compare_interfaces(chain: cog_tool.Chain) -> None:
-    from mcp import Client, StdioServerParameters
-
-    from cog_tool_langchain import LocateTool
-
-    tool = LocateTool(chain=chain)
-    async with Client(
-        StdioServerParameters(command=str(BIN / "cog-tool-mcp"), env=dict(os.environ))
-    ) as client:
-        calls = {
-            "Python": lambda: chain.alocate(TARGET),
-            "LangChain": lambda: tool.ainvoke({"target": TARGET}),
-            "MCP": lambda: client.call_tool("locate", {"target": TARGET}),
-        }
-        times = {name: [] for name in calls}
-        for _ in range(21):
-            for name, call in calls.items():
-                started = time.perf_counter()
-                await call()
-                times[name].append(time.perf_counter() - started)
-    medians = {name: statistics.median(taken) for name, taken in times.items()}
-    for name, median in medians.items():
-        print(f"live repeat look, {name}: {median * 1000:.0f} ms, {median / medians['Python']:.2f}x Python")
 
 
 def main() -> None:
-    chain = cog_tool.Chain(mode="local")
-    chain.prepare()  # First, so that ONNX Runtime loads with its telemetry off.
-    from rapidocr import RapidOCR
+    from benchmarks.speed import calls, client_cpu, interfaces, looks, memory
+    from benchmarks.speed.timing import SCREENS
 
-    stock = RapidOCR(params={"Global.log_level": "error"})
-    for path in [Path(name) for name in sys.argv[1:]] or [SAMPLE / f"{name}.png" for name in DEFAULT_IMAGES]:
-        compare(path, chain, stock)
-    if os.environ.get("DISPLAY"):
-        asyncio.run(compare_interfaces(chain))
+    parts = {
+        "stored": lambda: looks.stored(screens),
+        "live": looks.live,
+        "overhead": lambda: interfaces.overheads(screens),
+        "start": interfaces.starts,
+        "memory": lambda: memory.peaks(screens),
+        "calls": lambda: calls.report(arguments.recorded),
+        "cpu": lambda: client_cpu.triple(screens),
+    }
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "images", type=Path, nargs="*", help="your own screens, in place of four held-out ones"
+    )
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    recorded = Path(__file__).parents[3] / "shared" / "data" / "recorded"
+    parser.add_argument(
+        "--recorded", type=Path, default=recorded, help="the folder of runs that replay.py reads"
+    )
+    arguments = parser.parse_args()
+    screens = {path.stem: path for path in arguments.images} or SCREENS
+    for name in arguments.only:
+        parts[name]()
 
 
 if __name__ == "__main__":

@@ -53,8 +53,7 @@ def _grounder(step: Step, settings: Settings, one_model: bool) -> Grounder:
     if step.base_url or step.provider:
         endpoint = resolve_endpoint(step.model, step.base_url, step.provider, api_key=None)
     else:
-        key = settings.api_key.get_secret_value() if settings.api_key else None
-        endpoint = resolve_endpoint(step.model, settings.base_url, settings.provider, key)
+        endpoint = resolve_endpoint(step.model, settings.base_url, settings.provider, settings.key)
     return ModelGrounder(
         step.model,
         dialect,

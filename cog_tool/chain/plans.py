@@ -46,7 +46,7 @@ PRESETS = {
     "dual": Plan(steps=(Step(), Step(feedback="large_disc"))),
     "triple": Plan(steps=(Step(), Step(feedback="disc_square"), Step(feedback="disc_square"))),
     "adaptive": Plan(
-        steps=(_LOCAL, Step(), Step(view="zoom"), *[Step(view="rivals", feedback="rivals")] * 2),
+        steps=(_LOCAL, Step(), Step(view="zoom"), Step(view="rivals", feedback="rivals")),
         stop="agreement",
     ),
 }

@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from cog_tool.geometry import Point
+from cog_tool.geometry import Box, Point
 from cog_tool.grounder import Answer
 from cog_tool.result import Candidate, Status
 
@@ -46,6 +46,12 @@ def agree(first: Point, second: Point) -> bool:
     return math.dist(first, second) <= AGREEMENT_PIXELS
 
 
+def _lies_apart(box: Box, point: Point) -> bool:
+    """Beyond the padding around a label or icon, which in a menu is mostly sideways."""
+    reach = box.padded(box.height / 2)
+    return not reach._replace(x1=reach.x1 - 6 * box.height, x2=reach.x2 + 6 * box.height).contains(point)
+
+
 def judge_last(looks: Sequence[Look]) -> Verdict:
     """The paper's rule: the latest answer stands. After "not there" there is nothing left to refine."""
     latest = looks[-1]
@@ -68,10 +74,14 @@ def judge_agreement(looks: Sequence[Look], local_confidence: float) -> Verdict:
         return _after_refusal(looks, asked)
     point = latest.best.point
     decisive = not latest.prompted and all(look.answer.status == "found" for look in asked)
-    on_device = next((look.best for look in earlier if look.on_device), None)
-    if decisive and len(asked) == 1 and on_device and on_device.box and on_device.box.contains(point):
-        confidence = max(RIGHT_WHEN_AGREED[2], on_device.confidence or 0)
-        return _led_by(replace(on_device, point=point), "found", confidence, looks, settled=True)
+    local = next((look for look in earlier if look.on_device), None)
+    if decisive and local and (guess := local.best) and guess.box:
+        if len(asked) <= 2 and guess.box.contains(point):
+            confidence = max(RIGHT_WHEN_AGREED[2], (guess.confidence or 0) * (len(asked) == 1))
+            return _led_by(replace(guess, point=point), "found", confidence, looks, settled=True)
+        # A model that repeats itself cannot outvote an on-device find, so more calls would settle nothing.
+        if local.answer.status == "found" and len(asked) == 1 and _lies_apart(guess.box, point):
+            return _led_by(guess, "ambiguous", RIGHT_WHEN_NOT_AGREED[1], looks, settled=True)
     calls = min(len(asked), max(RIGHT_WHEN_AGREED))
     # The same picture asked twice is one opinion, so one of the two looks must be a close-up.
     if any(look.best and agree(look.best.point, point) for look in asked[:-1]):

@@ -21,6 +21,19 @@ def test_a_model_point_in_the_local_box_stops_and_is_not_moved(server, chain):
     assert (result.status, result.point, result.usage.calls) == ("found", (513, 156), 1)
 
 
+def test_a_model_cannot_outvote_an_on_device_find(server, chain):
+    server.play("[800, 800]", "[460, 450]")
+    result = chain(None, local_confidence=1).locate("the Document menu", EDITOR)
+    assert (result.status, result.point, result.usage.calls) == ("ambiguous", None, 1)
+    assert (result.candidates[0].label, result.candidates[1].point) == ("Document", (1536, 864))
+
+
+def test_a_close_up_may_settle_on_the_local_box(server, chain):
+    server.play("[300, 144]", "[390, 203]")
+    result = chain(None, local_confidence=1).locate("the Document menu", EDITOR)
+    assert (result.status, result.usage.calls, result.candidates[0].label) == ("found", 2, "Document")
+
+
 def test_two_independent_looks_that_agree_are_found(server, chain):
     server.play(MIDDLE, "[465, 465]")
     result = chain(None).locate("x", BLANK)
@@ -49,10 +62,10 @@ def test_late_agreement_is_ambiguous(server, chain):
     assert "may be wrong" in server.requests[2].prompt
 
 
-def test_it_gives_up_after_four_calls(server, chain):
+def test_it_gives_up_after_three_calls(server, chain):
     server.play(MIDDLE, "[900, 900]", "[100, 900]", "[900, 100]")
     result = chain(None).locate("x", BLANK)
-    assert (result.status, result.usage.calls, len(result.candidates)) == ("ambiguous", 4, 4)
+    assert (result.status, result.usage.calls, len(result.candidates)) == ("ambiguous", 3, 3)
 
 
 @pytest.mark.parametrize(("third", "status"), [(ABSENT, "not_found"), (MIDDLE, "ambiguous")])
@@ -80,6 +93,7 @@ def test_recorded_runs(shared):
     for cases in runs:
         assert sum(case.right for case in cases) / len(cases) >= 0.715
         assert sum(case.calls for case in cases) / len(cases) <= 2.5
+    longer = [case for path in (shared / "recorded").glob("*.json") for case in replay(path, most_calls=4)]
     for confidence in (*RIGHT_WHEN_AGREED.values(), RIGHT_WHEN_NOT_AGREED[4]):
-        outcomes = [case.right for cases in runs for case in cases if case.confidence == confidence]
+        outcomes = [case.right for case in longer if case.confidence == confidence]
         assert sum(outcomes) / len(outcomes) == pytest.approx(confidence, abs=0.01)
