@@ -1,7 +1,6 @@
 """Describe a control in words and get the point to click, or an honest "not there"."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING
 
 from cog_tool.errors import (
     AccessError,
@@ -15,6 +14,7 @@ from cog_tool.errors import (
     ReplyError,
 )
 
+TYPE_CHECKING = False  # Importing typing would slow `--help` down.
 if TYPE_CHECKING:
     from cog_tool.bench import evaluate, score
     from cog_tool.chain.chain import Chain, locate

@@ -73,6 +73,10 @@ class Settings(Record):
     chains: dict[str, dict[str, Any]] = {}
     dialects: dict[str, dict[str, Any]] = {}
 
+    @property
+    def key(self) -> str | None:
+        return self.api_key.get_secret_value() if self.api_key else None
+
 
 _NOT_TEXT = ("price", "extra_body", "chains", "dialects")
 _LISTS = ("allow_windows", "allow_folders")
@@ -116,13 +120,17 @@ def _without_superseded(earlier: dict[str, object], later: Mapping[str, object])
     return {name: value for name, value in earlier.items() if name not in stale}
 
 
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot read {path} as UTF-8 TOML: {error}") from None
+
+
 def _read_file() -> dict[str, Any]:
     path = config_path()
     if not path.exists() and not os.environ.get("COG_CONFIG"):
         return {}
-    try:
-        stored = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot read {path} as UTF-8 TOML: {error}") from None
+    stored = read_toml(path)
     stored.pop("encoder_dir", None)  # Older files may have it; the encoder ships in the wheel.
     return stored

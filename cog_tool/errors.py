@@ -13,8 +13,7 @@ CogError
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
+TYPE_CHECKING = False  # Importing typing would slow `--help` down.
 if TYPE_CHECKING:
     from cog_tool.result import Result
 

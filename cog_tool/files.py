@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import os
-from collections.abc import Iterable
+import shutil
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from cog_tool.errors import InputError
@@ -41,3 +42,34 @@ def write_bytes(path: Path, chunks: Iterable[bytes]) -> None:
 
 def write_text(path: Path, text: str) -> None:
     write_bytes(path, [text.encode()])
+
+
+def check_new_folder(path: str | os.PathLike[str]) -> Path:
+    target = Path(path).expanduser().resolve()
+    if target.exists() and not (target.is_dir() and not any(target.iterdir())):
+        raise InputError(
+            f"{os.fspath(path)} already exists, and is never overwritten; choose another --output"
+        )
+    check_output_path(target / "file")
+    return target
+
+
+@contextlib.contextmanager
+def new_folder(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """A folder to fill, which takes its name only once it is complete."""
+    target = check_new_folder(path)
+    # An empty folder is filled where it is: it may be a mount point, or the shell's own.
+    in_place = target.exists()
+    draft = (target if in_place else target.parent) / f".{target.name}.{os.getpid()}.part"
+    try:
+        draft.mkdir(parents=True)
+        yield draft
+        if in_place:
+            for entry in list(draft.iterdir()):
+                entry.rename(target / entry.name)
+        else:
+            draft.rename(target)
+    except OSError as error:
+        raise InputError(f"cannot write {os.fspath(path)!r}: {error.strerror}") from None
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)

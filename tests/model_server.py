@@ -25,7 +25,7 @@ class Request:
     at: float = field(default_factory=time.monotonic)
 
     def _part(self, kind):
-        return next(part for part in self.body["messages"][0]["content"] if part["type"] == kind)[kind]
+        return next(part for part in self.body["messages"][-1]["content"] if part["type"] == kind)[kind]
 
     @property
     def prompt(self):

@@ -18,13 +18,13 @@ _WAY_OUT = "Choose another --output, or pass --overwrite"
 
 
 class Journal:
-    """A line of settings, then one row a line. A later row replaces an earlier one with its id."""
+    """One row a line, after any line of settings. A later row replaces an earlier one with its id."""
 
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
-        self._offsets: dict[str, int] = {}
+    def __init__(self, file: IO[bytes], id_key: str = "id") -> None:
+        self._file, self._id_key = file, id_key
+        self._offsets: dict[str | int, int] = {}
 
-    def __contains__(self, case_id: str) -> bool:
+    def __contains__(self, case_id: str | int) -> bool:
         return case_id in self._offsets
 
     def close(self) -> None:
@@ -34,23 +34,23 @@ class Journal:
         self._write(header)
 
     def append(self, row: Details) -> None:
-        self._offsets[row["id"]] = self._write(row)
+        self._offsets[row[self._id_key]] = self._write(row)
 
-    def read(self, case_id: str) -> Details:
+    def read(self, case_id: str | int) -> Details:
         self._file.seek(self._offsets[case_id])
         row: Details = json.loads(self._file.readline())
         return row
 
-    def rows(self, case_ids: Iterable[str]) -> Iterator[Details]:
+    def rows(self, case_ids: Iterable[str | int]) -> Iterator[Details]:
         return (self.read(case_id) for case_id in case_ids if case_id in self)
 
     def recover(self) -> None:
-        """Index the rows that are there. A line that a kill cut short is dropped."""
-        offset = len(self._file.readline())
+        """Index the rows from the file's position on. A line that a kill cut short is dropped."""
+        offset = self._file.tell()
         for line in iter(self._file.readline, b""):
             if not line.endswith(b"\n"):
                 break
-            self._offsets[json.loads(line)["id"]] = offset
+            self._offsets[json.loads(line)[self._id_key]] = offset
             offset += len(line)
         self._file.truncate(offset)
 
@@ -73,21 +73,24 @@ def open_journal(output: Path | None, settings: dict[str, Any], overwrite: bool)
         return
     path = journal_path(output)
     try:
-        output.parent.mkdir(parents=True, exist_ok=True)
-        with _locked(output.with_name(f".{output.name}.lock")):
+        with locked(output):
             journal = _resumed(output, settings, overwrite)
             with contextlib.closing(journal):
                 yield journal
             path.unlink()  # Reached only once the log has been written.
-    except filelock.Timeout:
-        raise InputError(f"another run is writing {output}") from None
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
 
 
 @contextlib.contextmanager
-def _locked(path: Path) -> Iterator[None]:
-    with filelock.FileLock(path, timeout=0):
+def locked(output: Path) -> Iterator[None]:
+    output.parent.mkdir(parents=True, exist_ok=True)
+    path = output.with_name(f".{output.name}.lock")
+    try:
+        lock = filelock.FileLock(path, timeout=0).acquire()
+    except filelock.Timeout:
+        raise InputError(f"another run is writing {output}") from None
+    with lock:
         try:
             yield
         finally:
@@ -118,9 +121,11 @@ def _resumed(output: Path, settings: dict[str, Any], overwrite: bool) -> Journal
     if header is not None:
         _check_same_run(header, settings, path)
     finished = [] if (header or fresh).get("overwrites") else _earlier_rows(output, settings)
-    journal = Journal(path.open("r+b" if header else "w+b"))
+    file = path.open("r+b" if header else "w+b")
+    journal = Journal(file)
     try:
         if header:
+            file.readline()
             journal.recover()
         else:
             journal.start(fresh)

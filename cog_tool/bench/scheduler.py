@@ -14,6 +14,7 @@ from cog_tool.bench.attempts import attempt, blank_row, needs_retry, usage_of
 from cog_tool.bench.budget import Budget
 from cog_tool.bench.cases import Case
 from cog_tool.bench.journal import Journal
+from cog_tool.bench.lanes import run_in_lanes
 from cog_tool.bench.logs import Details
 from cog_tool.bench.options import RunOptions
 from cog_tool.chain.chain import Chain
@@ -38,24 +39,19 @@ class Scheduler:
         waiting = self._unfinished(cases)
         cases = cases[: self._options.limit]
         lanes = self._options.concurrency or _default_concurrency(self._chain, cases)
-        running: set[asyncio.Task[None]] = set()
         hidden = None if self._options.progress else True  # None shows it only on a terminal.
         with tqdm(total=len(cases), initial=len(cases) - len(waiting), unit="case", disable=hidden) as bar:
+
+            def show(ended: int, left: int) -> None:
+                bar.set_postfix_str(self._budget.outlook(left), refresh=False)
+                bar.update(ended)
+
             try:
-                while not self.denied:
-                    while waiting and self._may_start(len(running), lanes):
-                        running.add(asyncio.create_task(self._run_case(waiting.popleft())))
-                    if not running:
-                        break
-                    done, running = await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED)
-                    for task in done:
-                        task.result()
-                    bar.set_postfix_str(self._budget.outlook(len(waiting) + len(running)), refresh=False)
-                    bar.update(len(done))
-            finally:
-                for task in running:
-                    task.cancel()
-                await asyncio.gather(*running, return_exceptions=True)
+                await run_in_lanes(
+                    waiting, self._run_case, lambda running: self._may_start(running, lanes), show
+                )
+            except AccessError as error:
+                self.denied = error
         if waiting and not self.stopped:
             self.stopped = self._budget.why_stopped()
 
@@ -83,14 +79,11 @@ class Scheduler:
         usage = Usage()
         try:
             row = await attempt(self._chain, case, self._options, self._found_only, usage)
-        except (AccessError, asyncio.CancelledError) as error:
+        except (AccessError, asyncio.CancelledError):
             if usage.calls:  # Its earlier steps were paid for.
                 cause = {"kind": "provider", "message": "the run stopped during this case"}
                 self._record(blank_row(case, self._options) | {"error": cause}, usage)
-            if not isinstance(error, AccessError):
-                raise
-            self.denied = error
-            return
+            raise
         self._budget.count(usage, timed_out=row["seconds"] >= self._chain.settings.timeout)
         self._model_answered |= usage.calls > 0
         if (row["error"] or {}).get("kind") != "provider":

@@ -1,9 +1,9 @@
-"""Intervals and tests for proportions."""
+"""Intervals and tests for proportions and means."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 Z_95 = 1.959964
@@ -40,3 +40,17 @@ def paired_difference_interval(only_first: int, only_second: int, total: int) ->
     first, second = (only_first + 1) / (total + 2), (only_second + 1) / (total + 2)
     reach = Z_95 * math.sqrt((first + second - (second - first) ** 2) / (total + 2))
     return max(-1.0, second - first - reach), min(1.0, second - first + reach)
+
+
+def mean_with_interval(values: Sequence[float]) -> dict[str, Any]:
+    """As `rate`, for scores between the extremes. The interval is a seeded bootstrap."""
+    import numpy as np
+
+    if all(value in (0, 1) for value in values):
+        return rate(map(bool, values))
+    kinds, counts = np.unique(values, return_counts=True)
+    means = (
+        np.random.default_rng(0).multinomial(len(values), counts / len(values), 2000) @ kinds / len(values)
+    )
+    interval = np.percentile(means, [2.5, 97.5]).round(6).tolist()
+    return {"total": len(values), "rate": sum(values) / len(values), "ci95": interval}

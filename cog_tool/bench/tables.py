@@ -53,7 +53,7 @@ def tables(report: Report) -> list[Table]:
 
 
 def as_text(report: Report) -> str:
-    blocks = ["\n".join(map(_printable, headline(report))), *map(_aligned, tables(report))]
+    blocks = ["\n".join(map(_printable, headline(report))), *map(aligned, tables(report))]
     return "\n\n".join(filter(None, blocks))
 
 
@@ -74,7 +74,7 @@ def comparison_text(comparison: Mapping[str, Any]) -> str:
     lines.append(
         f"cases in one log only: {comparison['unpaired']}; pairs with an error: {comparison['with_errors']}"
     )
-    return "\n".join([_aligned(table), "", *map(_printable, lines)])
+    return "\n".join([aligned(table), "", *map(_printable, lines)])
 
 
 def _interval(edges: Sequence[float] | None) -> str:
@@ -154,7 +154,7 @@ def _printable(text: str) -> str:
     )
 
 
-def _aligned(table: Table) -> str:
+def aligned(table: Table) -> str:
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     lines = (
         "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip() for row in table

@@ -1,21 +1,12 @@
-"""What the commands share: the chain's flags, and how errors end the process."""
+"""The flags that commands share."""
 
 from __future__ import annotations
 
 import argparse
-import io
-import os
-import signal
-import sys
-import threading
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NoReturn
+from collections.abc import Callable, Mapping
+from typing import Any
 
-import cog_tool
-from cog_tool.errors import CogError, InputError
-
-if TYPE_CHECKING:
-    Commands = argparse._SubParsersAction["Parser"]
+Commands = Mapping[str, argparse.ArgumentParser]
 
 
 def numbers(text: str) -> list[float]:
@@ -51,20 +42,6 @@ _CHAIN_FLAGS: dict[str, tuple[str, Callable[[str], object], str]] = {
 }
 
 
-class Parser(argparse.ArgumentParser):
-    def __init__(self, **options: Any) -> None:
-        super().__init__(allow_abbrev=False, **options)
-
-    def error(self, message: str) -> NoReturn:
-        raise InputError(f"{message} (see {self.prog} --help)")
-
-
-class _ShowVersion(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *_: object) -> NoReturn:
-        print(f"{parser.prog} {cog_tool.__version__}")
-        parser.exit()
-
-
 def add_chain_flags(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("chain")
     for name, (metavar, kind, text) in _CHAIN_FLAGS.items():
@@ -95,47 +72,3 @@ def add_screen_flags(parser: argparse.ArgumentParser) -> None:
 def chain_options(arguments: argparse.Namespace) -> dict[str, Any]:
     names = (*_CHAIN_FLAGS, "allow_windows", "audit_log", "accessibility")
     return {name: getattr(arguments, name, None) for name in names}
-
-
-def _terminate(number: int, _: object) -> None:
-    from cog_tool.desktop.system import stop_input
-
-    stop_input()
-    signal.signal(number, signal.SIG_DFL)
-    signal.raise_signal(number)
-
-
-def run_command(parser: Parser, arguments: Sequence[str] | None) -> int:
-    """Parse, and call the `run` that the parser sets. Errors become one line and an exit status."""
-    parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version and exit")
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # A label in any script, on any console.
-    if threading.current_thread() is threading.main_thread():
-        signal.signal(signal.SIGTERM, _terminate)
-    try:
-        parsed = parser.parse_args(_normalised(sys.argv[1:] if arguments is None else arguments))
-        status: int = parsed.run(parsed)
-    except CogError as error:
-        print(f"{parser.prog}: {error}", file=sys.stderr)
-        return error.exit_status
-    except BrokenPipeError:  # As in `cog-tool ... | head`.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
-    except KeyboardInterrupt:
-        print(f"{parser.prog}: interrupted", file=sys.stderr)
-        return 130
-    return status
-
-
-def _normalised(arguments: Sequence[str]) -> list[str]:
-    """Long flags take - or _, and coordinates may start with a minus sign."""
-    tidy: list[str] = []
-    for index, argument in enumerate(arguments):
-        if argument == "--":
-            return [*tidy, *arguments[index:]]
-        if tidy[-1:] in (["--region"], ["--box"], ["--point"]):
-            tidy[-1] += f"={argument}"
-            continue
-        name, equals, value = argument.partition("=")
-        tidy.append(name.replace("_", "-") + equals + value if name.startswith("--") else argument)
-    return tidy

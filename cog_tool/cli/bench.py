@@ -40,8 +40,8 @@ _RUN_FLAGS = (
 )
 
 
-def add_commands(commands: Commands) -> None:
-    run = commands.add_parser("eval", help="score a chain on a benchmark suite")
+def add_arguments(commands: Commands) -> None:
+    run = commands["eval"]
     run.set_defaults(run=_eval)
     run.add_argument(
         "dataset", metavar="DATASET", nargs="?", help="a folder, file or hub id (default: the sample)"
@@ -50,16 +50,16 @@ def add_commands(commands: Commands) -> None:
     _add_run_flags(run.add_argument_group("run"))
     add_chain_flags(run)
 
-    score = commands.add_parser("score", help="recompute a log from its points and boxes")
+    score = commands["score"]
     score.set_defaults(run=_score)
     score.add_argument("log", metavar="LOG")
     score.add_argument("--bbox-format", metavar="NAME", default="xyxy", help=_BBOX_HELP)
 
-    compare = commands.add_parser("compare", help="compare two logs case by case")
+    compare = commands["compare"]
     compare.set_defaults(run=_compare)
     compare.add_argument("logs", metavar="LOG", nargs=2)
 
-    merge = commands.add_parser("merge", help="join the logs of a run's shards")
+    merge = commands["merge"]
     merge.set_defaults(run=_merge)
     merge.add_argument("logs", metavar="LOG", nargs="+")
     merge.add_argument("--output", metavar="LOG", required=True, help="the merged log")

@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from cog_tool.cli.arguments import Commands
 
 
-def add_commands(commands: Commands) -> None:
-    parser = commands.add_parser("describe", help="write an instruction for the control at a box or point")
+def add_arguments(commands: Commands) -> None:
+    parser = commands["describe"]
     parser.set_defaults(run=_describe)
     place = parser.add_mutually_exclusive_group(required=True)
     place.add_argument("--box", metavar="X1,Y1,X2,Y2", type=numbers, help="the control's corners")

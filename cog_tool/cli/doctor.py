@@ -21,10 +21,8 @@ class _OptionalError(Exception):
     """Something that helps is missing, which is no failure."""
 
 
-def add_commands(commands: Commands) -> None:
-    parser = commands.add_parser(
-        "doctor", help="check the screen, input, accessibility, and each model's key and dialect"
-    )
+def add_arguments(commands: Commands) -> None:
+    parser = commands["doctor"]
     parser.set_defaults(run=_doctor)
     add_chain_flags(parser)
 

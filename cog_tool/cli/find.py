@@ -14,9 +14,9 @@ if TYPE_CHECKING:
     from cog_tool.cli.arguments import Commands
 
 
-def add_commands(commands: Commands) -> None:
-    locate = commands.add_parser("locate", help="find a control in an image or on the live screen")
-    click = commands.add_parser("click", help="find a control on the live screen and click it")
+def add_arguments(commands: Commands) -> None:
+    locate = commands["locate"]
+    click = commands["click"]
     for parser, run in ((locate, _locate), (click, _click)):
         parser.set_defaults(run=run)
         parser.add_argument("text", metavar="TEXT", nargs="?", help='the control, such as "the Save button"')

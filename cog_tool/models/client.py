@@ -12,7 +12,7 @@ from typing import Any
 
 import httpx
 
-from cog_tool.errors import AccessError, ProviderError, RateLimitError, ReplyError
+from cog_tool.errors import AccessError, DeadlineError, ProviderError, RateLimitError, ReplyError
 from cog_tool.loop import run_in_background
 from cog_tool.models.completions import Completion, Failure, read_response
 from cog_tool.models.providers import Endpoint
@@ -39,7 +39,13 @@ def _client(loop: asyncio.AbstractEventLoop) -> httpx.AsyncClient:
 
 async def complete(endpoint: Endpoint, body: Mapping[str, Any], deadline: float, usage: Usage) -> str:
     """The model's reply. Every completion that may be billed is added to `usage`."""
-    return await run_in_background(_complete(endpoint, body, deadline, usage))
+    try:
+        async with asyncio.timeout(deadline - time.monotonic()):
+            return await run_in_background(_complete(endpoint, body, deadline, usage))
+    except TimeoutError:
+        raise DeadlineError(
+            f"{body['model']} at {endpoint.destination} did not answer within the timeout"
+        ) from None
 
 
 async def _complete(endpoint: Endpoint, body: Mapping[str, Any], deadline: float, usage: Usage) -> str:

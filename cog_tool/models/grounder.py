@@ -6,14 +6,12 @@ import asyncio
 import base64
 import io
 import logging
-import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from PIL.Image import Image
 
-from cog_tool.errors import DeadlineError
 from cog_tool.geometry import Size, fit_to_patches
 from cog_tool.grounder import Answer, Question
 from cog_tool.models.client import complete
@@ -28,6 +26,13 @@ DEFAULT_MAX_PIXELS = 2_116_800
 MAX_REPLY_TOKENS = 4096
 
 logger = logging.getLogger("cog_tool")
+
+
+def as_data_url(image: Image) -> str:
+    encoded = io.BytesIO()
+    # Full-resolution colour keeps small coloured text and icons legible.
+    image.save(encoded, "JPEG", quality=90, subsampling=0)
+    return f"data:image/jpeg;base64,{base64.b64encode(encoded.getbuffer()).decode()}"
 
 
 @dataclass
@@ -68,12 +73,7 @@ class ModelGrounder:
         body, pixels = await asyncio.to_thread(self._request, picture, prompt)
         spent = Usage()
         try:
-            async with asyncio.timeout(deadline - time.monotonic()):
-                return await complete(self.endpoint, body, deadline, spent)
-        except TimeoutError:
-            raise DeadlineError(
-                f"{self.name} at {self.destination} did not answer within the timeout"
-            ) from None
+            return await complete(self.endpoint, body, deadline, spent)
         finally:
             spent.pixels = spent.calls * pixels
             spent.price_at(self.price)
@@ -84,10 +84,7 @@ class ModelGrounder:
         return self._request_body(image, prompt), image.width * image.height
 
     def _request_body(self, image: Image, prompt: str) -> dict[str, Any]:
-        encoded = io.BytesIO()
-        # Full-resolution colour keeps small coloured text and icons legible.
-        image.save(encoded, "JPEG", quality=90, subsampling=0)
-        picture = {"url": f"data:image/jpeg;base64,{base64.b64encode(encoded.getbuffer()).decode()}"}
+        picture = {"url": as_data_url(image)}
         if self.dialect.detail:
             picture["detail"] = self.dialect.detail
         parts = [

@@ -6,10 +6,10 @@ import argparse
 import asyncio
 import re
 import sys
-import threading
 from collections.abc import Sequence
 
-from cog_tool.cli.arguments import Parser, add_chain_flags, add_screen_flags, chain_options, run_command
+from cog_tool.cli.arguments import add_chain_flags, add_screen_flags, chain_options
+from cog_tool.cli.running import Parser, run_command
 from cog_tool_mcp.clients import CLIENTS, configuration
 
 
@@ -52,8 +52,6 @@ def _serve(arguments: argparse.Namespace) -> int:
     if arguments.print_config:
         return _print_config(arguments)
     server = build_server(desktop, arguments.allow_input, arguments.confirm)
-    # The models load while the client is still listing the tools.
-    threading.Thread(target=desktop.chain.prepare).start()
     if arguments.http:
         serve_http(server, arguments.port)
     else:

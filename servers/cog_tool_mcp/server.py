@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import base64
 import itertools
+import threading
 from dataclasses import replace
 from typing import Any
 
@@ -17,13 +18,17 @@ from cog_tool.tools.desktop import Desktop
 from cog_tool_mcp.confirming import ask_user
 
 _PROGRESS_SECONDS = 1.0
+_WARM_UP_DELAY = 0.05
 
 
 def build_server(desktop: Desktop, allow_input: bool = False, confirm: bool = False) -> Server[Any]:
     desktop.read_ahead = True
     tools = {tool.name: tool for tool in available_tools(allow_input)}
+    warm_up = threading.Timer(_WARM_UP_DELAY, desktop.chain.prepare)
 
     async def list_tools(_: ServerRequestContext[Any], __: object) -> types.ListToolsResult:
+        if warm_up.ident is None:  # The models load once the client has its answer, before its first call.
+            warm_up.start()
         return types.ListToolsResult(tools=[_describe(tool) for tool in tools.values()])
 
     async def call_tool(
