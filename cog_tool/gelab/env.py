@@ -6,9 +6,7 @@ import functools
 from pathlib import Path
 from typing import Any, ClassVar
 
-import gymnasium
 import numpy as np
-from gymnasium import spaces
 from numpy.typing import NDArray
 
 from cog_tool.errors import InputError
@@ -18,6 +16,12 @@ from cog_tool.gelab.tasks import Split, Task, split_of, tasks_within
 from cog_tool.gelab.world import SCALE, WorldSource
 from cog_tool.gelab.world_files import load_world
 from cog_tool.geometry import Point
+
+try:
+    import gymnasium
+    from gymnasium import spaces
+except ModuleNotFoundError as missing:
+    raise ImportError("the environment needs the gelab extra: pip install '.[gelab]'") from missing
 
 CLICK, COMPLETE = 0, 1
 Observation = dict[str, Any]

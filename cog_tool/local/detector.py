@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,7 +13,8 @@ import numpy as np
 from cog_tool.errors import InputError
 from cog_tool.geometry import Box, Frame, Point, Size
 from cog_tool.local.accelerators import Detector
-from cog_tool.local.pixels import Memory, Pixels, digest
+from cog_tool.local.blanks import BLOCK
+from cog_tool.local.pixels import Memory, Pixels
 
 ROLES = (
     *("none", "button", "menu", "menu_item", "tab", "link", "checkbox", "radio", "switch", "dropdown"),
@@ -26,8 +26,8 @@ SHAPED_ROLES = ("field", "dropdown", "slider", "switch", "button")
 MAX_ICONS = MAX_LINES = 20_000
 CELL = 4
 SIZE_UNIT = 4  # Cells.
-_STRIDE = 32
 _TILE, _TILE_MARGIN = Size(1920, 1216), 96
+_SHORTEST_SPLIT = 880
 _LEAST_ICON = 0.15
 TEXT_CELL, CORE_HEIGHT, CORE_INSET = 2, 0.4, 0.2
 """The network marks the core of each line: this share of its height, and as far in from its ends."""
@@ -80,7 +80,7 @@ class _Tile(NamedTuple):
     """In cells."""
 
 
-_seen = Memory[_Tile](6)
+_seen = Memory[_Tile](8)
 _network = Detector()
 
 
@@ -91,11 +91,9 @@ def detect(small: Pixels, size: Size) -> Detection:
     covered = Frame(size.box, working).box_to_outer(Box(0, 0, grid.width * CELL, grid.height * CELL))
     frame, maps, icons = Frame(covered, grid), np.empty((*grid[::-1], len(MAPS)), np.uint8), []
     text = np.empty(grid.scaled(CELL / TEXT_CELL)[::-1], np.uint8)
-    for rows, columns in itertools.product(
-        _tiles(working.height, _TILE.height), _tiles(working.width, _TILE.width)
-    ):
-        shown = np.ascontiguousarray(small[rows[1], columns[1]])
-        tile = _seen.recall(digest(shown), functools.partial(_look, shown))
+    places = list(itertools.product(_tiles(working.height, _TILE.height), _tiles(working.width, _TILE.width)))
+    tiles = _seen.recall_each([small[rows[1], columns[1]] for rows, columns in places], _look)
+    for (rows, columns), tile in zip(places, tiles, strict=True):
         for whole, part, cell in ((maps, tile.maps, CELL), (text, tile.text, TEXT_CELL)):
             top, left = ((kept.start - seen.start) // cell for kept, seen in (rows, columns))
             place = whole[tuple(slice(kept.start // cell, kept.stop // cell) for kept, _ in (rows, columns))]
@@ -117,7 +115,9 @@ def detect(small: Pixels, size: Size) -> Detection:
 
 def _tiles(length: int, longest: int) -> list[tuple[slice, slice]]:
     """The part of each tile that is kept, and the wider part that the network is shown."""
-    step = -(-length // (-(-length // longest) * _STRIDE)) * _STRIDE
+    # At least two, so that cores share the work and a change leaves most of a screen's tiles as they were.
+    count = max(-(-length // longest), 1 + (length >= _SHORTEST_SPLIT))
+    step = -(-length // (count * BLOCK)) * BLOCK
     return [
         (slice(start, start + step), slice(max(0, start - _TILE_MARGIN), start + step + _TILE_MARGIN))
         for start in range(0, length, step)
@@ -125,7 +125,7 @@ def _tiles(length: int, longest: int) -> list[tuple[slice, slice]]:
 
 
 def _look(rgb: Pixels) -> _Tile:
-    below, beside = (-length % _STRIDE for length in rgb.shape[:2])
+    below, beside = (-length % BLOCK for length in rgb.shape[:2])
     padded = cv2.copyMakeBorder(rgb, 0, below, 0, beside, cv2.BORDER_REPLICATE)
     maps, shapes, text = _network.run(padded)
     return _Tile(maps, text, list(_peaks(np.ascontiguousarray(maps[..., MAPS.index("icon")]), shapes)))

@@ -13,7 +13,9 @@ from cog_tool.local import broad_reader, quick_reader
 from cog_tool.local.broad_reader import Spelling
 from cog_tool.local.pixels import Memory, Pixels, area_of
 
-_SURE = 0.6
+# A long line costs the broad reader most, and one wrong letter in it matters least.
+_MOST_DOUBT, _MOST_DOUBT_IN_PROSE, _LONGEST_LABEL = 0.25, 0.6, 30
+_MOST_SECOND_DOUBT = 0.15
 _spellings = Memory[Spelling](8192)
 
 
@@ -52,10 +54,10 @@ def hug_ink(grey: Pixels, box: Box) -> Box:
 
 
 def _spell(rgb: Pixels) -> Spelling:
-    quick = quick_reader.spell(cv2.cvtColor(np.ascontiguousarray(rgb), cv2.COLOR_RGB2GRAY))
-    return broad_reader.spell(rgb) if _needs_a_second_reading(quick) else quick
-
-
-def _needs_a_second_reading(quick: Spelling) -> bool:
-    letters = [sure for each, sure in zip(quick.text, quick.confidences, strict=True) if each != " "]
-    return quick_reader.FOREIGN in quick.text or min(letters, default=1) < _SURE
+    grey = cv2.cvtColor(np.ascontiguousarray(rgb), cv2.COLOR_RGB2GRAY)
+    quick, doubt = quick_reader.spell(grey)
+    if doubt <= (_MOST_DOUBT_IN_PROSE if len(quick.text) > _LONGEST_LABEL else _MOST_DOUBT):
+        return quick
+    if doubt < 1:  # Often a letter merely fell between two slices.
+        quick, doubt = quick_reader.spell(grey, stretch=1.15)
+    return quick if doubt <= _MOST_SECOND_DOUBT else broad_reader.spell(rgb)

@@ -56,8 +56,12 @@ def find_panels(grey: Pixels, glyph: float) -> list[Panel]:
     heights = starts[stats[:, 1] + stats[:, 3]] - starts[stats[:, 1]]
     panels = []
     for index in np.flatnonzero((stats[:, 2] >= glyph) & (heights >= glyph)):
-        x, top, width, rows, _ = stats[index].tolist()
+        x, top, width, rows, area = stats[index].tolist()
         y, height = int(starts[top]), int(heights[index])
+        box = Box.from_xywh(x, y, width, height)
+        if area == width * rows:  # Such as a spreadsheet's thousands of empty cells.
+            panels.append(Panel(box, float(grey[y + 1, x + width // 2]), 1, False))
+            continue
         own, counts = regions[top : top + rows, x : x + width], repeats[top : top + rows]
         first, second, middle, *last = (
             own[distinct_row[[y, y + 1, y + height // 2, y + height - 2, y + height - 1]] - top] == index
@@ -72,6 +76,6 @@ def find_panels(grey: Pixels, glyph: float) -> list[Panel]:
             marked_ends = not (middle[reach].all() and middle[::-1][reach].all())
             fill = float(np.count_nonzero(own == index, axis=1) @ counts) / (width * height)
             panels.append(
-                Panel(Box.from_xywh(x, y, width, height), float(edge[len(edge) // 2]), fill, marked_ends)
+                Panel(box, float(edge[len(edge) // 2]), fill, marked_ends)
             )
     return panels

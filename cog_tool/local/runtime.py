@@ -26,29 +26,27 @@ _sessions: dict[Path, Any] = {}
 _opening: dict[Path, threading.Lock] = {}
 
 
-def open_session(model: Path, threads: int = 1, provider: str = CPU) -> Any:
+def open_session(model: Path, provider: str = CPU) -> Any:
+    """A network is given little at a time, so it runs on one core, and several calls run side by side."""
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
+    options.intra_op_num_threads = 1
     options.log_severity_level = 3
-    # Spinning threads of one session would starve the next.
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     # Input sizes vary, so memory planned for one would be wasted on the next.
     options.enable_mem_pattern = False
     return onnxruntime.InferenceSession(model, options, providers=list(dict.fromkeys([provider, CPU])))
 
 
-def shared_session(model: Path, threads: int = 1) -> Any:
+def shared_session(model: Path) -> Any:
     """Opened once, however many threads ask at the same time."""
     if model not in _sessions:
         with _opening.setdefault(model, threading.Lock()):
-            _sessions[model] = _sessions.get(model) or open_session(model, threads)
+            _sessions[model] = _sessions.get(model) or open_session(model)
     return _sessions[model]
 
 
 @functools.cache
 def shipped_session(name: str) -> Any:
-    """A network that is given little at a time runs on one core, and several calls run side by side."""
-    return shared_session(WEIGHTS / f"{name}.onnx", CORES if name == "detector" else 1)
+    return shared_session(WEIGHTS / f"{name}.onnx")
 
 
 def offered_providers() -> list[str]:
