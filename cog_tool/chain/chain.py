@@ -61,6 +61,7 @@ class Chain:
             raise InputError(f"mode {self.mode!r} shows no feedback; use dual, triple or adaptive with it")
         self.links = link_steps(self.mode, self.plan, self.settings)
         self._measured = measured_confidences(self.settings.calibration, self.links)
+        self._ready = False
 
     @classmethod
     def given(cls, chain: Chain | None, options: Mapping[str, Any]) -> Chain:
@@ -89,7 +90,8 @@ class Chain:
 
     async def start(self) -> float:
         """Get the grounders ready, then return the deadline: loading does not count against it."""
-        await asyncio.to_thread(self.prepare)
+        if not self._ready:
+            await asyncio.to_thread(self.prepare)
         return self.deadline()
 
     @property
@@ -102,6 +104,7 @@ class Chain:
     def prepare(self) -> None:
         for link in self.links:
             link.grounder.prepare()
+        self._ready = True
 
     async def search_shot(
         self, target: str, shot: Shot, deadline: float, confirm: bool = False, usage: Usage | None = None
@@ -115,7 +118,8 @@ class Chain:
         """As `start`, but a missing screen is reported before anything is loaded."""
         from cog_tool.desktop.capture import check_display
 
-        await asyncio.to_thread(check_display)
+        if not self._ready:
+            await asyncio.to_thread(check_display)
         return await self.start()
 
     async def capture(self, search: Search) -> Capture:

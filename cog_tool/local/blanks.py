@@ -28,7 +28,7 @@ def run_without_blanks(run: Callable[[Pixels], list[Pixels]], rgb: Pixels) -> li
 def _kept_blocks(rgb: Pixels, axis: int) -> Pixels:
     flat = rgb.reshape(len(rgb), -1)
     changes = (flat[:, 3:] != flat[:, :-3]).any(axis=0).reshape(-1, 3) if axis else flat[1:] != flat[:-1]
-    busy = np.concatenate([[True], changes.any(axis=1)]).reshape(-1, BLOCK).any(axis=1)
+    busy: Pixels = np.asarray(np.concatenate([[True], changes.any(axis=1)]).reshape(-1, BLOCK).any(axis=1))
     busy[-1] = True
     return np.convolve(busy, np.ones(2 * _KEPT + 1))[_KEPT:-_KEPT] > 0
 

@@ -75,7 +75,5 @@ def find_panels(grey: Pixels, glyph: float) -> list[Panel]:
             reach = slice(round(glyph / 2), round(5 * glyph))
             marked_ends = not (middle[reach].all() and middle[::-1][reach].all())
             fill = float(np.count_nonzero(own == index, axis=1) @ counts) / (width * height)
-            panels.append(
-                Panel(box, float(edge[len(edge) // 2]), fill, marked_ends)
-            )
+            panels.append(Panel(box, float(edge[len(edge) // 2]), fill, marked_ends))
     return panels

@@ -9,6 +9,7 @@ from cog_tool.local.pixels import Pixels
 
 USUAL_GLYPH, _LARGEST_GLYPH = 7.0, 32.0
 _CELL_HEIGHT, _CELL_WIDTH, _CELLS = 64, 96, 48
+_LARGEST_SIDE = 4096
 _LEAST_EDGES = 24
 _LEAST_LETTERS = 6
 _INK_CONTRAST = 40
@@ -17,9 +18,10 @@ _SHRINKS = ((19, 3.0), (12, 2.0), (10, 1.5))
 
 def glyph_height(grey: Pixels) -> float:
     """The height of the smaller letters, judged from letter-sized blobs that stand side by side."""
-    heights = np.concatenate([_letter_heights(ink) for ink in _inks(_busy_cells(grey))])
-    if len(heights) >= _LEAST_LETTERS:
-        return float(np.sort(heights)[len(heights) // 7])
+    for sample in (_busy_cells(grey), grey[:_LARGEST_SIDE, :_LARGEST_SIDE]):
+        heights = np.concatenate([_letter_heights(ink) for ink in _inks(sample)])
+        if len(heights) >= _LEAST_LETTERS:
+            return float(np.sort(heights)[len(heights) // 7])
     # With hardly a word to go by, a screen still counts as enlarged if what it shows is large.
     large = _SHRINKS[0][0]
     if min(grey.shape) < _CELL_HEIGHT or (heights < large).any() or (size := _size_of_shapes(grey)) < large:
@@ -55,13 +57,13 @@ def _busy_cells(grey: Pixels) -> Pixels:
     """An even sample of the parts where something is drawn, side by side."""
     rows, columns = grey.shape[0] // _CELL_HEIGHT, grey.shape[1] // _CELL_WIDTH
     if rows * columns <= _CELLS:
-        return grey[:4096, :4096]
+        return grey[:_LARGEST_SIDE, :_LARGEST_SIDE]
     grid = grey[: rows * _CELL_HEIGHT, : columns * _CELL_WIDTH]
     thinned = grid[2::4]
     edges = cv2.absdiff(thinned, np.roll(thinned, 2, axis=1)) > _INK_CONTRAST
     counts = edges.reshape(rows, -1, grid.shape[1]).sum(axis=1, dtype=np.uint16).reshape(rows, columns, -1)
-    # An upright rule adds the same to one column all the way down, which letters never do.
-    busy = np.flatnonzero((counts * (counts < _CELL_HEIGHT // 4)).sum(axis=2) >= _LEAST_EDGES)
+    # An upright rule adds to one column nearly all the way down, which letters never do.
+    busy = np.flatnonzero((counts * (counts < 0.75 * _CELL_HEIGHT / 4)).sum(axis=2) >= _LEAST_EDGES)
     chosen = (
         busy[np.unique(np.linspace(0, len(busy) - 1, _CELLS).astype(int))] if len(busy) else np.zeros(1, int)
     )

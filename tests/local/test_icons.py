@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageFont
 
 from cog_tool import locate
+from cog_tool.geometry import Size
 from cog_tool.local.detector import _tiles, detect
+from cog_tool.local.scale import glyph_height, shrink_for
 
 # On a grid of 24, like most icon sets.
 DRAWINGS = {
@@ -122,7 +124,8 @@ def test_icons_on_the_seams_of_tiles_are_seen_once():
     places = [(1920 + offset, 1088 + 30 * row - 60) for row, offset in enumerate((-9, -4, 0, 4, 9))]
     image = screen([("home", *place) for place in places], size=(3840, 2160))
     sure = sorted(
-        (box.centre for box, score in detect(np.asarray(image), 7).icons if score > 0.3), key=lambda at: at.y
+        (box.centre for box, score in detect(np.asarray(image), Size(*image.size)).icons if score > 0.3),
+        key=lambda at: at.y,
     )
     assert np.array(sure) == pytest.approx(np.array(places), abs=3)
 
@@ -132,3 +135,12 @@ def test_tiles_cover_a_length_exactly_once(length):
     tiles = _tiles(length, 1216)
     assert [pixel for kept, _ in tiles for pixel in range(length)[kept]] == list(range(length))
     assert all(shown.start <= kept.start and shown.start % 32 == 0 for kept, shown in tiles)
+
+
+@pytest.mark.parametrize("scale", [1, 2, 3])
+def test_the_scale_is_told_from_a_few_words_above_a_grid(scale):
+    image = screen([], scale=scale, size=(1200, 700))
+    for place in range(40 * scale, image.width, 21 * scale):
+        ImageDraw.Draw(image).line([(place, 40 * scale), (place, image.height)], "grey", scale)
+        ImageDraw.Draw(image).line([(0, place), (image.width, place)], "grey", scale)
+    assert scale / 1.5 <= shrink_for(glyph_height(np.asarray(image.convert("L")))) <= scale

@@ -64,5 +64,5 @@ def write_detector(detector: Detector, text: TextBranch, build: Path, weights: P
     screens, rng = load_screens(build, "train"), np.random.default_rng(0)
     chosen = rng.choice(len(screens), _CALIBRATION_SCREENS)
     crops = (Example(screens[index]).window(rng, _CALIBRATION_SIDE)[0][None] for index in chosen)
-    quantise(floats, weights / "detector.onnx", crops)
+    quantise(floats, weights / "detector.onnx", crops, ["/flags/Conv", "/shapes/Conv"], typical=True)
     halve(shutil.copy(floats, weights / "detector_float.onnx"))
