@@ -147,6 +147,7 @@ def _add_training_flags(parser: argparse.ArgumentParser) -> None:
     add("--model", metavar="ID", help="a hub id, or the folder of the stage before")
     add("--data", metavar="DIR", help="the folder that `gelab data` wrote, or one file of records")
     add("--world", metavar="DIR", help="for mt-rl")
+    add("--pages", metavar="DIR", help="that world's images, if not in its pages folder")
     add("--recipe", metavar="NAME", help="paper-7b, smolvlm or a TOML file; flags override it")
     add("--rewards", metavar="NAMES", type=_names, help="summed (default: the paper's)")
     add("--wandb", action="store_true", default=None, help="send the log to Weights & Biases")
@@ -221,7 +222,7 @@ def _policy(arguments: argparse.Namespace, world: Callable[[], World]) -> Policy
         return Endpoint(arguments.model, **served)
     if kind == "planner":
         planner = Endpoint(arguments.planner_model, **served) if arguments.planner_model else Oracle(world())
-        return Grounded(planner, Chain(**chain_options(arguments)))
+        return Grounded(planner, Chain(**chain_options(arguments)), world() if arguments.world else None)
     return Oracle(world()) if kind == "oracle" else RandomClicks(world())
 
 
@@ -263,7 +264,9 @@ def _show_steps(metrics: dict[str, Any], arguments: argparse.Namespace) -> int:
 def _train(arguments: argparse.Namespace) -> int:
     from cog_tool.gelab.training.settings import train_settings
 
-    options = _given(arguments, "model", "data", "world", "output", "rewards", "wandb", *_TRAINING_FLAGS)
+    options = _given(
+        arguments, "model", "data", "world", "pages", "output", "rewards", "wandb", *_TRAINING_FLAGS
+    )
     settings = train_settings(arguments.stage, arguments.recipe, **options)
     from cog_tool.gelab.training.stages import train  # Slow to load, so the settings are checked first.
 

@@ -95,7 +95,7 @@ def _grounding_cases(world: World) -> Iterator[dict[str, Any]]:
                 "img_filename": page.image,
                 "img_size": world.canvas,
                 "bbox": icon.box.whole,
-                "instruction": grammar.description_of(icon.name),
+                "instruction": grammar.description_of(icon.name, world.origins.get(icon.name, "")),
                 "ui_type": "text" if icon.system else "icon",
                 "application": "gelab",
                 "group": "GE-Lab",

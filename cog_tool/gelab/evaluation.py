@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import asyncio
-import hashlib
 import json
 import os
 import zlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
@@ -17,17 +16,18 @@ from pydantic import Field
 
 from cog_tool.bench.statistics import rate
 from cog_tool.config import Record, validated
+from cog_tool.errors import InputError
 from cog_tool.files import check_output_path, write_text
 from cog_tool.gelab import grammar
 from cog_tool.gelab.episode import MAX_TURNS, Episode
 from cog_tool.gelab.pictures import draw_episode
 from cog_tool.gelab.policies import Policy, Turn
 from cog_tool.gelab.records import Step, check_boxes, locate_images, numbered, read_steps, steps_along
-from cog_tool.gelab.results import Row, claim, fill
+from cog_tool.gelab.results import Row, claim, digest_of, fill
 from cog_tool.gelab.scoring import Metrics, score_episodes, score_steps
 from cog_tool.gelab.tasks import MAX_TASKS, Task, split_of, tasks_among, tasks_within
 from cog_tool.gelab.world import Icon, World, WorldSource
-from cog_tool.gelab.world_files import load_world
+from cog_tool.gelab.world_files import load_world, read_one_value
 from cog_tool.images import save_image
 from cog_tool.loop import blocking
 
@@ -149,13 +149,6 @@ def _seed(*parts: object) -> int:
     return zlib.crc32(repr(parts).encode())
 
 
-def _digest(content: object, pictures: Iterable[Path]) -> str:
-    digest = hashlib.sha256(repr(content).encode())
-    for path in pictures:
-        digest.update(path.read_bytes())
-    return digest.hexdigest()[:16]
-
-
 async def _answered(
     steps: Sequence[Step],
     image_of: Callable[[Step], Path],
@@ -172,12 +165,12 @@ async def _answered(
         prediction = await policy.reply(
             Turn(step.prompt, image_of(step), temperature, _seed(options.seed, name, idx))
         )
-        return step.record("test") | {"prediction": prediction}
+        return (step.written or step.record("test")) | {"prediction": prediction}
 
     rows = await fill(
         path, list(by_idx), answer, options.concurrency or policy.lanes, name if options.progress else None
     )
-    return [step._replace(prediction=row["prediction"]) for step, row in zip(steps, rows, strict=True)]
+    return [step._replace(prediction=row.get("prediction")) for step, row in zip(steps, rows, strict=True)]
 
 
 def _options(given: dict[str, Any]) -> Options:
@@ -191,19 +184,22 @@ async def aevaluate(
     world, chosen = load_world(world), _options(options)
     if chosen.limit is None and policy.identity.get("destination"):
         chosen = chosen.model_copy(update={"limit": PAID_TASKS})
+    if chosen.pictures and (output is None or "interactive" not in chosen.parts):
+        raise InputError("pictures are of the interactive part, and need an output folder")
     split_of(world)
     world.check_pictures()
     if output is None:
         return await Trial(world, policy, chosen).report()
     folder = check_output_path(Path(output) / "report.json").parent
     settings = {
-        "world": _digest(world.pages, map(world.picture_of, world.pages)),
+        "world": digest_of(world.pages, map(world.picture_of, world.pages)),
         "policy": policy.identity,
         **chosen.model_dump(exclude={"parts", "concurrency", "pictures", "progress"}),
     }
     claim(folder / "run.json", settings, [*folder.glob("*.jsonl"), folder / "report.json"])
     report = await Trial(world, policy, chosen, folder).report()
-    write_text(folder / "report.json", json.dumps(report, indent=1) + "\n")
+    earlier = read_one_value(folder / "report.json") if (folder / "report.json").exists() else {}
+    write_text(folder / "report.json", json.dumps(earlier | report, indent=1) + "\n")
     return report
 
 
@@ -215,7 +211,7 @@ async def apredict(
     check_boxes(steps, os.fspath(records))
     path, images = check_output_path(output, records), locate_images(steps, Path(records).expanduser())
     settings = {
-        "records": _digest(steps, sorted(images.values())),
+        "records": digest_of(steps, sorted(images.values())),
         "policy": policy.identity,
         "seed": chosen.seed,
     }

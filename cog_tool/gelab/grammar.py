@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from pathlib import PureWindowsPath
 from typing import NamedTuple
 
 from cog_tool.geometry import Point
@@ -105,11 +106,12 @@ def is_first_step(prompt: str) -> bool:
     return prompt.rstrip().endswith("History: Null")
 
 
-def description_of(icon: str) -> str:
-    """An icon's name as a request to a grounder: `Bell_ring_12` is "the bell ring icon"."""
+def description_of(icon: str, origin: str = "") -> str:
+    """An icon as a request to a grounder: by what its picture is called, or else by its own name."""
     if icon in ("back", "home"):
         return f"the {icon} button"
-    return f"the {re.sub(r'_[0-9]+$', '', icon).replace('_', ' ').lower()} icon"
+    words = re.findall(r"[^\W\d_]+", PureWindowsPath(origin.removeprefix("mdi6:")).stem)
+    return f"the {' '.join(words).lower()} icon" if words else f"the icon named {icon}"
 
 
 def icon_asked_for(prompt: str) -> str:

@@ -72,13 +72,6 @@ def _lettered(text: str, size: tuple[int, int], ground: tuple[int, int, int], sh
     return picture
 
 
-def load_page(world: World, page: Page) -> Image.Image:
-    picture = load_image(world.picture_of(page.name))
-    if picture.size != world.canvas:
-        raise InputError(f"{page.image} is {picture.size}, but the world's canvas is {tuple(world.canvas)}")
-    return picture
-
-
 def seen(path: Path, side: int = SEEN_SIDE) -> Image.Image:
     """Squashed to a square, as the paper's models see a page. Shared between callers: do not draw on it."""
     try:

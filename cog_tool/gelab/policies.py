@@ -157,8 +157,9 @@ class Grounded:
 
     lanes = 4
 
-    def __init__(self, planner: Policy, chain: Chain) -> None:
-        self._planner, self._chain = planner, chain
+    def __init__(self, planner: Policy, chain: Chain, world: World | None = None) -> None:
+        """With the `world`, the chain is told what an icon shows, and not only its name."""
+        self._planner, self._chain, self._origins = planner, chain, world.origins if world else {}
         destinations = [
             planner.identity.get("destination"),
             *(link.grounder.destination for link in chain.links),
@@ -175,7 +176,9 @@ class Grounded:
         plan = grammar.read_reply(planned)
         if plan.action != "click" or not (name := plan.icon or grammar.icon_asked_for(turn.prompt)):
             return planned
-        result = await self._chain.alocate(grammar.description_of(name[:200]), turn.image)
+        result = await self._chain.alocate(
+            grammar.description_of(name[:200], self._origins.get(name, "")), turn.image
+        )
         action = f"Action: {result.status}"
         if result.point_normalized:
             x, y = result.point_normalized

@@ -42,6 +42,8 @@ class Step(NamedTuple):
     bbox_norm: Box | None = None
     source: str = ""
     prediction: str | None = None
+    written: dict[str, Any] | None = None
+    """The record that it was read from."""
 
     def record(self, kind: str) -> dict[str, Any]:
         fields = self._asdict() | {
@@ -136,8 +138,10 @@ def step_from(row: Mapping[str, Any], where: str) -> Step:
             raise InputError(f"{where} has no {name}")
     image, prompt, solution = parts.values()
     bbox, bbox_norm = (Box(*corners) if corners else None for corners in (record.bbox, record.bbox_norm))
+    if any(box and min(box.width, box.height) < 0 for box in (bbox, bbox_norm)):
+        raise InputError(f"{where}: a box is x1, y1, x2, y2, with the top left corner first")
     step = Step(record.idx, image, prompt, solution, record.task, record.path, bbox, bbox_norm)
-    return step._replace(source=record.source, prediction=record.prediction)
+    return step._replace(source=record.source, prediction=record.prediction, written=dict(row))
 
 
 def check_boxes(steps: Iterable[Step], source: object) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 from cog_tool.bench.statistics import mean_with_interval, rate
 from cog_tool.errors import InputError
 from cog_tool.gelab.episode import Episode
-from cog_tool.gelab.grammar import is_first_step, read_reply, without_thinking
+from cog_tool.gelab.grammar import is_first_step, read_reply, read_route, without_thinking
 from cog_tool.gelab.records import Step, check_boxes, read_steps
 
 Metrics = dict[str, Any]
@@ -45,13 +45,13 @@ def score_steps(steps: Iterable[Step]) -> Metrics:
     kinds: dict[str, list[bool]] = {
         kind: [] for kind in ("overall", "edge", "path", "complete", *_ICON_TASKS)
     }
-    tasks: dict[tuple[int, str], list[bool]] = defaultdict(list)
+    tasks: dict[tuple[int, object], list[bool]] = defaultdict(list)
     for step in steps:
         right = is_right(step)
         kinds["overall"].append(right)
         kinds[_kind(step)].append(right)
         if step.path:
-            tasks[step.path, step.task].append(right)
+            tasks[step.path, step.task or read_route(step.prompt)].append(right)
     by_length = {
         str(length): {
             "steps": rate(right for own in owns for right in own),

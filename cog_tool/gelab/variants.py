@@ -14,10 +14,11 @@ from cog_tool.errors import InputError
 from cog_tool.files import check_new_folder
 from cog_tool.gelab.artwork import Artwork, choose_artwork
 from cog_tool.gelab.layouts import Layout, layout_of
-from cog_tool.gelab.pages import load_page, write_world
+from cog_tool.gelab.pages import write_world
 from cog_tool.gelab.world import Icon, Page, World, WorldSource
-from cog_tool.gelab.world_files import load_world, read_one_value
+from cog_tool.gelab.world_files import load_world
 from cog_tool.geometry import Box
+from cog_tool.images import load_image
 
 VARIANTS = ("image", "name", "position", "noise")
 _NOISE_KINDS = 300
@@ -36,7 +37,7 @@ def make_variant(
     if kind not in VARIANTS:
         raise InputError(f"there is no variant {kind!r}; choose from {', '.join(VARIANTS)}")
     source, rng = load_world(world), Random(f"{kind} {seed}")
-    layout, origins = layout_of(source), _origins(source)
+    layout, origins = layout_of(source), dict(source.origins)
     check_new_folder(output)
     if kind != "image":
         source.check_pictures()
@@ -62,27 +63,17 @@ def make_variant(
         count = max(distractors, min(_NOISE_KINDS, len(names)))
         drawn = {each.name: each for each in choose_artwork(icons, count, rng, used)}
         pages = [_with_distractors(page, rng.sample(list(drawn), distractors), layout, rng) for page in pages]
-    original = functools.lru_cache(16)(functools.partial(load_page, source))
+    original = functools.lru_cache(16)(load_image)
 
     def tile(page: Page, icon: Icon) -> Image.Image:
         if icon.name in drawn:
             return drawn[icon.name].draw(layout.side).resize(icon.box.size)
         before = source.pages[page.name]
-        return original(before).crop(before.icons[page.icons.index(icon)].box.whole)
+        return original(source.picture_of(page.name)).crop(before.icons[page.icons.index(icon)].box.whole)
 
     config = {**source.config, "variants": [*source.config.get("variants", ()), {"kind": kind, "seed": seed}]}
     changed = World({page.name: page for page in pages}, source.canvas, source.pictures, config)
     return write_world(changed, tile, origins | {name: each.origin for name, each in drawn.items()}, output)
-
-
-def _origins(world: World) -> dict[str, str]:
-    path = world.pictures.with_name("used_icons.json")
-    try:
-        return (
-            {row["func_name"]: row["original_path"] for row in read_one_value(path)} if path.exists() else {}
-        )
-    except (KeyError, TypeError):
-        raise InputError(f"{path} must list an original_path and a func_name for each icon") from None
 
 
 def _with(page: Page, icons: Sequence[Icon]) -> Page:

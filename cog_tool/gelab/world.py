@@ -12,6 +12,7 @@ from typing import Any
 
 from cog_tool.errors import InputError
 from cog_tool.geometry import Box, Frame, Point, Size
+from cog_tool.images import image_size
 
 SCALE = Size(1000, 1000)
 """Actions and `bbox_norm` are in thousandths of the page."""
@@ -50,6 +51,8 @@ class World:
     pictures: Path
     """The folder of the pages' images."""
     config: Mapping[str, Any] = field(default_factory=dict)
+    origins: Mapping[str, str] = field(default_factory=dict)
+    """Where each icon's picture came from, if that is known."""
     _distances: dict[str, dict[str, int]] = field(default_factory=dict, repr=False)
 
     @property
@@ -71,6 +74,12 @@ class World:
                 f"{self.pictures} lacks {len(missing)} of the world's {len(self.pages)} pages, such as "
                 f"{missing[0]}. Name their folder with --pages, or draw new ones with `gelab variant image`"
             )
+        for page in self.pages.values():
+            if (size := image_size(self.pictures / page.image)) != self.canvas:
+                raise InputError(
+                    f"{page.image} is {size.width}x{size.height}, but the world's canvas is "
+                    f"{self.canvas.width}x{self.canvas.height}; is its config.json missing?"
+                )
 
     def scaled(self, box: Box) -> Box:
         """In thousandths."""

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import os
 from collections import Counter
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field, PositiveInt, StringConstraints
+from pydantic import BaseModel, Field, PositiveInt, RootModel, StringConstraints
 
 from cog_tool.bench.records import read_json_values
 from cog_tool.config import validated
@@ -51,6 +52,12 @@ class _Structure(BaseModel):
 class _Config(BaseModel):
     format_version: int = Field(default=FORMAT_VERSION, le=FORMAT_VERSION)
     canvas_size: tuple[PositiveInt, PositiveInt] = LAYOUTS["paper"].canvas
+    variants: list[dict[str, Any]] = []
+
+
+class _Origin(BaseModel):
+    func_name: str
+    original_path: str
 
 
 def load_world(source: WorldSource, pages: str | os.PathLike[str] | None = None) -> World:
@@ -69,7 +76,13 @@ def load_world(source: WorldSource, pages: str | os.PathLike[str] | None = None)
         raise InputError(f"{path} holds {len(nodes)} pages; a world has 2 to {MAX_PAGES}")
     pictures = Path(pages).expanduser() if pages else path.with_name("pages")
     described = {name: structure.metadata[name] for name in _METADATA if name in structure.metadata}
-    world = World(_pages(nodes, path), canvas, pictures.absolute(), described | config)
+    world = World(
+        _pages(nodes, path),
+        canvas,
+        pictures.absolute(),
+        described | config,
+        _origins(path.with_name("used_icons.json")),
+    )
     _check(world, path)
     return world
 
@@ -79,6 +92,11 @@ def read_one_value(path: Path) -> Any:
     if len(values) != 1:
         raise InputError(f"{path} must hold one JSON value, not {len(values)}")
     return values[0]
+
+
+def _origins(path: Path) -> dict[str, str]:
+    rows = validated(RootModel[list[_Origin]], read_one_value(path), str(path)).root if path.exists() else []
+    return {row.func_name: row.original_path for row in rows}
 
 
 def _flattened(root: _Node) -> dict[str, _Node]:
@@ -126,6 +144,9 @@ def _check(world: World, path: Path) -> None:
         for icon in page.icons:
             if min(icon.box.width, icon.box.height) <= 0 or not world.canvas.box.encloses(icon.box):
                 raise InputError(f"{path}: the box of {icon.name!r} on {page.name} is empty or off the page")
+        for first, second in itertools.combinations(page.icons, 2):
+            if first.box.overlap(second.box):
+                raise InputError(f"{path}: {first.name!r} and {second.name!r} overlap on {page.name}")
 
 
 def write_structure(world: World, folder: Path) -> None:

@@ -148,6 +148,7 @@ def test_scoring_counts_every_record(data, tmp_path):
     [
         (lambda row: row.pop("messages"), "record 3 has no prompt"),
         (lambda row: row.update(bbox_norm=[1, 2]), "record 3: bbox_norm"),
+        (lambda row: row.update(bbox_norm=[9, 9, 1, 1]), "top left corner first"),
         (lambda row: row.update(idx=0), "2 records have the idx 0"),
         (lambda row: row.update(images=["lost.png"]), "lost.png"),
     ],

@@ -54,16 +54,28 @@ def test_lora_leaves_a_whole_model_with_its_vision_unchanged(run, folder, tmp_pa
 
 
 @pytest.mark.parametrize("stage", ["sft", "mt_rl"])
-def test_a_resumed_run_equals_an_unbroken_one(run, tmp_path, stage):
+def test_a_resumed_run_equals_an_unbroken_one(run, folder, tmp_path, stage):
     run(stage, tmp_path, max_steps=4, save_steps=2)
     unbroken = {name: value.clone() for name, value in weights(tmp_path).items()}
-    (tmp_path / "checkpoint-4" / "trainer_state.json").unlink()
     for name in ("log.json", "model.safetensors"):
         (tmp_path / name).unlink()
-    with pytest.raises(InputError, match="belongs to another run"):
-        run(stage, tmp_path, max_steps=4, seed=1)
+    with pytest.raises(InputError, match=r"another run \(model was"):
+        run(stage, tmp_path, max_steps=4, model=str(folder.parent / "untrained"))
     run(stage, tmp_path, max_steps=4, save_steps=2)
     assert all(torch.allclose(value, unbroken[name], atol=1e-6) for name, value in weights(tmp_path).items())
+
+
+def test_training_goes_on_from_an_adapters_checkpoint(run, tmp_path):
+    run("sft", tmp_path / "first", lora_rank=2, max_steps=2)
+    run(
+        "sft",
+        tmp_path / "second",
+        model=str(tmp_path / "first" / "checkpoint-2"),
+        max_steps=1,
+        learning_rate=1e-12,
+    )
+    first, second = (weights(tmp_path / name) for name in ("first", "second"))
+    assert all(torch.allclose(value, second[name], atol=1e-6) for name, value in first.items())
 
 
 def test_every_turn_of_an_episode_is_credited(run, world, folder, data, tmp_path):

@@ -121,6 +121,7 @@ def test_a_world_is_never_overwritten(folder):
         (lambda page: page["transitions"][0].update(target_page="page_2"), "form no tree|must have depth"),
         (lambda page: page["layout"]["back"].update(bbox=[0, 0, 9000, 5]), "off the page"),
         (lambda page: page.update(image="../../secret.png"), "page_1.image"),
+        (lambda page: page["layout"]["back"].update(bbox=[0, 0, 256, 320]), "overlap on page_1"),
         (lambda page: page.pop("layout"), "page_1.layout"),
     ],
 )
@@ -148,6 +149,23 @@ def test_a_variant_changes_one_thing(world, tmp_path, kind):
             }
             changed |= {name for name in differs if differs[name]}
     assert changed == {kind}
+
+
+def test_pages_that_do_not_fit_the_canvas_are_refused(folder, tmp_path):
+    shutil.copytree(folder, tmp_path / "w", ignore=shutil.ignore_patterns("config.json"))
+    with pytest.raises(InputError, match="256x320, but the world's canvas is 1179x2556"):
+        gelab.write_data(tmp_path / "w", tmp_path / "d")
+
+
+def test_the_suite_asks_for_what_a_variant_shows(world, tmp_path):
+    def requests(world, name):
+        gelab.write_data(world, tmp_path / name, max_tasks=1)
+        rows = json.loads((tmp_path / name / "suite" / "annotations" / "gelab.json").read_bytes())
+        return {row["instruction"] for row in rows if row["ui_type"] == "icon"}
+
+    renamed, redrawn = (gelab.make_variant(world, kind, tmp_path / kind) for kind in ("name", "image"))
+    assert requests(world, "a") == requests(renamed, "b")
+    assert not requests(world, "c") & requests(redrawn, "d")
 
 
 def test_the_environment_passes_gymnasiums_checks(folder):

@@ -5,13 +5,12 @@ from __future__ import annotations
 import asyncio
 import os
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import torch
 
 from cog_tool.gelab.policies import Turn
-from cog_tool.gelab.training.vlm import Vlm
+from cog_tool.gelab.training.vlm import Vlm, identity_of
 
 
 class Checkpoint:
@@ -24,11 +23,10 @@ class Checkpoint:
         self._waiting: list[tuple[Turn, asyncio.Future[str]]] = []
         self._answering: asyncio.Task[None] | None = None
         self.lanes = lanes
-        weights = sorted(Path(source).expanduser().glob("*.safetensors"))
         self.identity = {
             "policy": "checkpoint",
             "model": os.fspath(source),
-            "saved": [int(path.stat().st_mtime) for path in weights],
+            "weights": identity_of(os.fspath(source)),
             **self._vlm.prompting.model_dump(),
         }
 

@@ -29,6 +29,7 @@ class TrainSettings(Record):
     data: Path
     output: Path
     world: Path | None = None
+    pages: Path | None = None
     lora_rank: NonNegativeInt = 0
     freeze_vision: bool = True
     learning_rate: PositiveFloat = 1e-6
@@ -56,12 +57,14 @@ class TrainSettings(Record):
     """These two default to on with a GPU."""
     wandb: bool = False
     progress: bool = True
-    seed: NonNegativeInt = 0
+    seed: int = Field(default=0, ge=0, lt=2**32)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         offered = {"sft": (), "st_rl": STEP_REWARDS, "mt_rl": EPISODE_REWARDS}[self.stage]
         if self.stage == "sft":
+            if self.rewards:
+                raise ValueError("sft takes no rewards")
             return self
         if not self.rewards or not set(self.rewards) <= set(offered):
             raise ValueError(f"the rewards of {self.stage} are among {', '.join(offered)}")

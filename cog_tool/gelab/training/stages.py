@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import re
 from collections.abc import Mapping, Sequence
@@ -21,17 +22,18 @@ from cog_tool.errors import InputError
 from cog_tool.files import check_output_path, write_text
 from cog_tool.gelab.pages import seen
 from cog_tool.gelab.records import Step, check_boxes, locate_images, read_steps
-from cog_tool.gelab.results import claim
+from cog_tool.gelab.results import claim, digest_of
 from cog_tool.gelab.rewards import reward, task_in
 from cog_tool.gelab.tasks import Task
 from cog_tool.gelab.training.multi_turn import MultiTurnTrainer
 from cog_tool.gelab.training.settings import TrainSettings
-from cog_tool.gelab.training.vlm import Vlm
+from cog_tool.gelab.training.vlm import PROMPTING_FILE, Vlm, identity_of
 from cog_tool.gelab.world import World
 from cog_tool.gelab.world_files import load_world, read_one_value
+from cog_tool.images import image_size
 
 _VISION = re.compile(r"(^|\.)(vision_\w+|visual)\.")
-_MAY_CHANGE = {"output", "save_steps", "wandb", "progress", "activation_checkpointing"}
+_MAY_CHANGE = {"output", "world", "pages", "save_steps", "wandb", "progress", "activation_checkpointing"}
 _LOG = "log.json"
 
 
@@ -44,9 +46,14 @@ def train(settings: TrainSettings) -> list[dict[str, float]]:
     _check(settings, steps, records, processes.num_processes)
     played = _world_and_tasks(settings, steps) if settings.stage == "mt_rl" else None
     images = {} if played else locate_images(steps, records)
-    with processes.main_process_first():
-        present = [path for path in output.glob("*") if path.name != "run.json"]
-        claim(output / "run.json", settings.model_dump(exclude=_MAY_CHANGE), present)
+    pictures = list(map(played[0].picture_of, played[0].pages)) if played else sorted(images.values())
+    for path in pictures:
+        image_size(path)  # Names a file that is no picture.
+    if processes.is_main_process:
+        inputs = {"model": identity_of(settings.model), "data": digest_of(steps, pictures)}
+        present = [path for path in output.glob("*") if path.name not in ("run.json", PROMPTING_FILE)]
+        claim(output / "run.json", settings.model_dump(exclude=_MAY_CHANGE) | inputs, present)
+    processes.wait_for_everyone()
     if (output / _LOG).exists():
         return list(read_one_value(output / _LOG))
     if not settings.progress:
@@ -89,7 +96,10 @@ def _check(settings: TrainSettings, steps: Sequence[Step], records: Path, proces
 
 def _world_and_tasks(settings: TrainSettings, steps: Sequence[Step]) -> tuple[World, list[Task]]:
     assert settings.world
-    world, tasks = load_world(settings.world), list(dict.fromkeys(task_in(step.prompt) for step in steps))
+    world, tasks = (
+        load_world(settings.world, settings.pages),
+        list(dict.fromkeys(task_in(step.prompt) for step in steps)),
+    )
     world.check_pictures()
     for page in {page for task in tasks for page in task}:
         world.page(page)
@@ -191,9 +201,15 @@ def _single_turn(vlm: Vlm, dataset: Dataset, settings: TrainSettings) -> Trainer
 
 
 def _last_checkpoint(output: Path) -> str | None:
-    """The trainer's state is written last, so a checkpoint without it was cut short."""
-    whole = [path.parent for path in output.glob("checkpoint-*/trainer_state.json") if path.stat().st_size]
-    return str(max(whole, key=lambda path: int(path.name.rpartition("-")[2]))) if whole else None
+    """One without its state was cut short. From the final one, the trainer would take a step too many."""
+    resumable: dict[int, Path] = {}
+    for path in output.glob("checkpoint-*/trainer_state.json"):
+        with contextlib.suppress(InputError):
+            state = read_one_value(path)
+            resumable |= (
+                {state["global_step"]: path.parent} if state["global_step"] < state["max_steps"] else {}
+            )
+    return str(resumable[max(resumable)]) if resumable else None
 
 
 def _save(trainer: Trainer, vlm: Vlm, settings: TrainSettings) -> None:

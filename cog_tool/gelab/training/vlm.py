@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from peft import PeftModel
 from pydantic import PositiveInt
 from transformers import AutoModelForImageTextToText, AutoProcessor, GenerationConfig
 
@@ -18,10 +19,11 @@ from cog_tool.files import write_text
 from cog_tool.gelab import grammar
 from cog_tool.gelab.pages import SEEN_SIDE, seen
 from cog_tool.gelab.policies import Turn
+from cog_tool.gelab.results import digest_of
 from cog_tool.gelab.rewards import decode_reply
 from cog_tool.gelab.world_files import read_one_value
 
-_PROMPTING_FILE = "gelab.json"
+PROMPTING_FILE = "gelab.json"
 
 
 class Prompting(Record):
@@ -37,7 +39,21 @@ class Prompting(Record):
         return [*(system if self.system_prompt else ()), {"role": "user", "content": parts}]
 
     def save(self, folder: Path) -> None:
-        write_text(folder / _PROMPTING_FILE, json.dumps(self.model_dump(), indent=1) + "\n")
+        write_text(folder / PROMPTING_FILE, json.dumps(self.model_dump(), indent=1) + "\n")
+
+
+def identity_of(source: str) -> str:
+    """A folder goes by its weights, so that it may be moved but not replaced."""
+    weights = sorted(Path(source).expanduser().glob("*.safetensors"))
+    return digest_of("", weights) if weights else source
+
+
+def _whole_model(name: str, dtype: torch.dtype) -> Any:
+    """A LoRA run's checkpoint holds only its adapter."""
+    if not Path(name, "adapter_config.json").exists():
+        return AutoModelForImageTextToText.from_pretrained(name, dtype=dtype)
+    base = _whole_model(read_one_value(Path(name, "adapter_config.json"))["base_model_name_or_path"], dtype)
+    return PeftModel.from_pretrained(base, name).merge_and_unload()
 
 
 @dataclass
@@ -52,15 +68,13 @@ class Vlm:
         folder = Path(source).expanduser()
         # A checkpoint in the middle of a run lies inside the run's folder.
         notes = next(
-            (each for place in (folder, folder.parent) if (each := place / _PROMPTING_FILE).exists()), None
+            (each for place in (folder, folder.parent) if (each := place / PROMPTING_FILE).exists()), None
         )
         known = read_one_value(notes) if notes and folder.is_dir() else {}
         given = {name: value for name, value in prompting.items() if value is not None}
-        name = str(folder) if folder.is_dir() else source
+        name = str(folder.absolute()) if folder.is_dir() else source
         try:
-            model = AutoModelForImageTextToText.from_pretrained(
-                name, dtype=torch.bfloat16 if bf16 else torch.float32
-            )
+            model = _whole_model(name, torch.bfloat16 if bf16 else torch.float32)
             prepare = AutoProcessor.from_pretrained(name, **processor)  # type: ignore[no-untyped-call]
         except (OSError, ValueError, ImportError) as error:
             reason = " ".join(str(error).split())[:300]
