@@ -60,8 +60,8 @@ def draw_episode(episode: Episode) -> Image.Image:
     sheet = Image.new("RGB", (_MARGIN + columns * pitch.width, _CAPTION + rows * pitch.height), "white")
     pen, font = ImageDraw.Draw(sheet), ImageFont.load_default(15)
     ending = "complete" if episode.completed else "out of turns"
-    outcome = f"{'success' if episode.succeeded else 'failure'} after {len(episode.moves) + episode.completed} replies"
-    heading = f"{episode.task}: {outcome}; the shortest route has {episode.shortest} clicks"
+    outcome, replies = "success" if episode.succeeded else "failure", len(episode.moves) + episode.completed
+    heading = f"{episode.task}: {outcome} after {replies} replies; {episode.shortest} clicks are enough"
     pen.text((_MARGIN, 14), heading, "black", ImageFont.load_default(18))
     for number, page in enumerate(pages):
         panel = load_image(world.picture_of(page)).resize(size, Image.Resampling.LANCZOS, reducing_gap=2)

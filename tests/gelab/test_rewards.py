@@ -87,7 +87,7 @@ def test_the_swift_plugin_registers_every_reward(monkeypatch, world, folder):
     registry = types.SimpleNamespace(ORM=type("ORM", (), {"__init__": lambda self, args=None: None}), orms={})
     monkeypatch.setitem(sys.modules, "swift.rewards", registry)
     monkeypatch.setenv("COG_GELAB_WORLD", str(folder))
-    runpy.run_module("cog_tool.gelab.swift_plugin")
+    runpy.run_module("cog_tool.gelab.plugins.swift_rewards")
     click = grammar.click_reply("x", "y", world.scaled(world.pages["page_0"].icons[0].box).centre)
     messages = [
         {"role": role, "content": text}
