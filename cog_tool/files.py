@@ -8,7 +8,18 @@ import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+import xxhash
+
 from cog_tool.errors import InputError
+
+
+def digest_of(content: object, files: Iterable[Path] = ()) -> str:
+    digest = xxhash.xxh3_64(repr(content).encode())
+    for path in files:
+        with path.open("rb") as file:
+            while chunk := file.read(1 << 22):
+                digest.update(chunk)
+    return digest.hexdigest()
 
 
 def check_output_path(path: str | os.PathLike[str], source: object = None) -> Path:

@@ -13,6 +13,7 @@ from cog_tool.bench.distortions import Distortion
 from cog_tool.bench.suites import Suite
 from cog_tool.chain.chain import Chain
 from cog_tool.chain.runner import Link
+from cog_tool.files import digest_of
 from cog_tool.models.grounder import ModelGrounder
 
 _SHARD = re.compile(r"([1-9]\d{0,5})/([1-9]\d{0,5})")
@@ -80,6 +81,6 @@ def _describe(link: Link) -> dict[str, Any]:
             "profile": profile,
             "max_pixels": grounder.max_pixels,
         }
-    from cog_tool.local.ranker import ranker_settings
+    from cog_tool.local.runtime import WEIGHTS
 
-    return step | {"weights": digest(ranker_settings())}
+    return step | {"weights": digest_of("", sorted(WEIGHTS.iterdir()))[:8]}

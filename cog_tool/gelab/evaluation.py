@@ -17,13 +17,13 @@ from pydantic import Field
 from cog_tool.bench.statistics import rate
 from cog_tool.config import Record, validated
 from cog_tool.errors import InputError
-from cog_tool.files import check_output_path, write_text
+from cog_tool.files import check_output_path, digest_of, write_text
 from cog_tool.gelab import grammar
 from cog_tool.gelab.episode import MAX_TURNS, Episode
 from cog_tool.gelab.pictures import draw_episode
 from cog_tool.gelab.policies import Policy, Turn
 from cog_tool.gelab.records import Step, check_boxes, locate_images, numbered, read_steps, steps_along
-from cog_tool.gelab.results import Row, claim, digest_of, fill
+from cog_tool.gelab.results import Row, claim, fill
 from cog_tool.gelab.scoring import Metrics, score_episodes, score_steps
 from cog_tool.gelab.tasks import MAX_TASKS, Task, split_of, tasks_among, tasks_within
 from cog_tool.gelab.world import Icon, World, WorldSource

@@ -6,11 +6,10 @@ import contextlib
 import io
 import json
 from collections import deque
-from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import xxhash
 from tqdm import tqdm
 
 from cog_tool.bench.journal import Journal, locked
@@ -22,15 +21,6 @@ from cog_tool.gelab.world_files import read_one_value
 
 FORMAT_VERSION = 1
 Row = dict[str, Any]
-
-
-def digest_of(content: object, files: Iterable[Path] = ()) -> str:
-    digest = xxhash.xxh3_64(repr(content).encode())
-    for path in files:
-        with path.open("rb") as file:
-            while chunk := file.read(1 << 22):
-                digest.update(chunk)
-    return digest.hexdigest()
 
 
 def claim(settings_file: Path, settings: Mapping[str, Any], results: Sequence[Path]) -> None:

@@ -139,6 +139,7 @@ def quantise_icon_network(build: Path, weights: Path) -> None:
         [cut_out(each.rgb, Box(*box)) for each in examples for box in each.icons[::3].tolist()]
     )
     quantise(build / "icon.onnx", weights / "icon.onnx", np.array_split(against_background(squares), 8))
+    halve(weights / "icon.onnx")
 
 
 def write_known_labels(encoder: SentenceEncoder, build: Path, weights: Path) -> None:

@@ -19,10 +19,10 @@ from transformers.utils.logging import disable_progress_bar
 from trl import GRPOConfig, GRPOTrainer, SFTConfig, SFTTrainer  # type: ignore[attr-defined]
 
 from cog_tool.errors import InputError
-from cog_tool.files import check_output_path, write_text
+from cog_tool.files import check_output_path, digest_of, write_text
 from cog_tool.gelab.pages import seen
 from cog_tool.gelab.records import Step, check_boxes, locate_images, read_steps
-from cog_tool.gelab.results import claim, digest_of
+from cog_tool.gelab.results import claim
 from cog_tool.gelab.rewards import reward, task_in
 from cog_tool.gelab.tasks import Task
 from cog_tool.gelab.training.multi_turn import MultiTurnTrainer

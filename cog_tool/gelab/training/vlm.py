@@ -15,11 +15,10 @@ from transformers import AutoModelForImageTextToText, AutoProcessor, GenerationC
 
 from cog_tool.config import Record, validated
 from cog_tool.errors import InputError
-from cog_tool.files import write_text
+from cog_tool.files import digest_of, write_text
 from cog_tool.gelab import grammar
 from cog_tool.gelab.pages import SEEN_SIDE, seen
 from cog_tool.gelab.policies import Turn
-from cog_tool.gelab.results import digest_of
 from cog_tool.gelab.rewards import decode_reply
 from cog_tool.gelab.world_files import read_one_value
 
