@@ -83,7 +83,15 @@ def test_every_turn_of_an_episode_is_credited(run, world, folder, data, tmp_path
 
     vlm = Vlm.load(str(folder.parent / "untrained"), bf16=False)
     settings = train_settings(
-        "mt_rl", model="", data=data, world=folder, output=tmp_path, beta=0, batch_size=2, generations=2
+        "mt_rl",
+        model="",
+        data=data,
+        world=folder,
+        output=tmp_path,
+        beta=0,
+        top_k=0,
+        batch_size=2,
+        generations=2,
     )
     trainer = MultiTurnTrainer(
         vlm, world, [Task("page_0", "page_1")], settings, TrainingArguments(tmp_path, use_cpu=True)
@@ -92,7 +100,7 @@ def test_every_turn_of_an_episode_is_credited(run, world, folder, data, tmp_path
     said = [Said(turn, [10 + n] * (1 + n % 2), episode=n // 3) for n, turn in enumerate(turns)]
 
     def log_chances():
-        return trainer._log_chances(vlm.model, *trainer._with_replies(said)).sum(1).detach()
+        return trainer._log_chances(vlm.model, *trainer._with_replies(said)).overall.sum(1).detach()
 
     before = log_chances()
     trainer._learn(vlm.model, said, [1, -1])

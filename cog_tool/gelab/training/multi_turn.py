@@ -32,6 +32,13 @@ class Said(NamedTuple):
     episode: int
 
 
+class LogChances(NamedTuple):
+    overall: torch.Tensor
+    as_sampled: torch.Tensor
+    """Among the top k. Failures are longer than successes, so most tokens are discouraged; measured against
+    every token, that would push the policy into those that are never sampled, and it would decay."""
+
+
 def advantages_of(rewards: Sequence[float], generations: int) -> list[float]:
     groups = torch.tensor(rewards).view(-1, generations)
     centred = groups - groups.mean(1, keepdim=True)
@@ -103,9 +110,9 @@ class MultiTurnTrainer(Trainer):
             log_chances = self._log_chances(model, inputs, mask)
             credit = torch.tensor([advantages[each.episode] for each in chosen], device=device)[:, None]
             # One update for each batch of episodes, so GRPO's ratio is 1 and there is nothing to clip.
-            losses = -credit * (log_chances - log_chances.detach()).exp()
+            losses = -credit * (log_chances.as_sampled - log_chances.as_sampled.detach()).exp()
             if drift_from is not None:
-                losses = losses + beta * ((gap := drift_from - log_chances).exp() - gap - 1)
+                losses = losses + beta * ((gap := drift_from - log_chances.overall).exp() - gap - 1)
             loss = (losses * mask).sum() / tokens_each * bool(part)
             self.accelerator.backward(loss)
             total += loss.detach()
@@ -125,16 +132,18 @@ class MultiTurnTrainer(Trainer):
                 inputs[name] = torch.cat([value, endings.get(name, torch.zeros_like(mask))], 1)
         return inputs, mask
 
-    def _log_chances(self, model: Any, inputs: dict[str, Any], mask: torch.Tensor) -> torch.Tensor:
-        length = mask.shape[1]
+    def _log_chances(self, model: Any, inputs: dict[str, Any], mask: torch.Tensor) -> LogChances:
+        length, top_k = mask.shape[1], self._settings.top_k
         logits = model(**inputs, use_cache=False, logits_to_keep=length + 1).logits[:, -length - 1 : -1]
-        everything: torch.Tensor = (logits.float() / self._settings.temperature).log_softmax(2)
-        return everything.gather(2, inputs["input_ids"][:, -length:, None])[..., 0] * mask
+        logits = logits.float() / self._settings.temperature
+        chosen = logits.gather(2, inputs["input_ids"][:, -length:, None])[..., 0]
+        offered = logits.topk(min(top_k, logits.shape[2])).values if top_k else logits
+        return LogChances(*((chosen - among.logsumexp(2)) * mask for among in (logits, offered)))
 
     @torch.no_grad()
     def _starting_log_chances(self, inputs: dict[str, Any], mask: torch.Tensor) -> torch.Tensor:
         with contextlib.nullcontext() if self._start else self._vlm.model.disable_adapter():
-            return self._log_chances(self._start or self._vlm.model, inputs, mask)
+            return self._log_chances(self._start or self._vlm.model, inputs, mask).overall
 
     def _note(self, **measures: float) -> None:
         gathered = self.accelerator.gather(
