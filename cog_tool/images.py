@@ -84,11 +84,18 @@ def clip_region(region: Sequence[float], bounds: Box) -> Box:
     return area
 
 
-def fingerprint(image: Image.Image) -> tuple[tuple[int, ...], int]:
-    """Of an RGB image's every pixel. Strip by strip, since one large copy takes longer than the hashing."""
-    hashed, rows = xxhash.xxh3_128(seed=HASH_SEED), max(1, _STRIP_PIXELS // image.width)
+def strips_of(image: Image.Image) -> Iterator[bytes]:
+    """Its pixels a few rows at a time. One large copy would take longer, and twice the memory."""
+    rows = max(1, _STRIP_PIXELS // image.width)
     for top in range(0, image.height, rows):
-        hashed.update(image.crop((0, top, image.width, min(image.height, top + rows))).tobytes())
+        yield image.crop((0, top, image.width, min(image.height, top + rows))).tobytes()
+
+
+def fingerprint(image: Image.Image) -> tuple[tuple[int, ...], int]:
+    """Of an RGB image's every pixel."""
+    hashed = xxhash.xxh3_128(seed=HASH_SEED)
+    for strip in strips_of(image):
+        hashed.update(strip)
     return (image.height, image.width, 3), hashed.intdigest()
 
 

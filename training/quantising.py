@@ -22,7 +22,7 @@ def quantise(
     result: Path,
     inputs: Iterable[np.ndarray],
     kept_exact: Iterable[str] = (),
-    typical: bool = False,
+    **options: object,
 ) -> None:
     """With fixed scales, an answer depends on its own pixels alone, and not on the rest of a batch."""
     quantize_static(
@@ -32,8 +32,7 @@ def quantise(
         QuantFormat.QDQ,
         ["Conv", "Add", "Relu", "Resize", "Gemm"],
         nodes_to_exclude=list(kept_exact),
-        # Typical extremes, since the rarest ones would make every step coarse.
-        extra_options={"CalibMovingAverage": True, "CalibMovingAverageConstant": 0.1} if typical else {},
+        extra_options=options,
         per_channel=True,
         reduce_range=True,  # Without VNNI, full-range weights overflow.
         activation_type=QuantType.QUInt8,

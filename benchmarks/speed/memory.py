@@ -11,6 +11,7 @@ from random import Random
 from PIL import Image, ImageDraw
 
 from benchmarks.speed.timing import TARGETS
+from cog_tool.images import load_image
 
 REQUESTS = 2000
 
@@ -34,7 +35,8 @@ def _ours(paths: Sequence[Path]) -> str:
     chain, rng, peaks = cog_tool.Chain(mode="local"), Random(0), []
     for number in range(REQUESTS):
         if number % 100 == 0:
-            image = Image.open(paths[number // 100 % len(paths)]).convert("RGB")
+            image = None  # The caller holds one screen at a time.
+            image = load_image(paths[number // 100 % len(paths)])
         if number % 5 == 0:
             place = rng.randrange(image.width - 200), rng.randrange(image.height - 50)
             ImageDraw.Draw(image).text(place, f"Message {number}", "red", font_size=16)

@@ -88,6 +88,9 @@ def judge_agreement(looks: Sequence[Look], local_confidence: float) -> Verdict:
         prompt = decisive and len(asked) == 2 and any(look.cropped for look in asked)
         confidence = RIGHT_WHEN_AGREED[2 if prompt else max(3, calls)]
         return _led_by(latest.best, "found" if prompt else "ambiguous", confidence, looks, settled=True)
+    # Once a model has contradicted itself, nothing can be `found`, and a likely guess beats its next try.
+    if calls > 1 and local and local.best and (local.best.confidence or 0) >= RIGHT_WHEN_NOT_AGREED[2]:
+        return _led_by(local.best, "ambiguous", RIGHT_WHEN_NOT_AGREED[2], looks, settled=True)
     return _led_by(latest.best, "ambiguous", RIGHT_WHEN_NOT_AGREED[calls], looks, settled=False)
 
 

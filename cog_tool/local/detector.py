@@ -26,7 +26,7 @@ SHAPED_ROLES = ("field", "dropdown", "slider", "switch", "button")
 MAX_ICONS = MAX_LINES = 20_000
 CELL = 4
 SIZE_UNIT = 4  # Cells.
-_TILE, _TILE_MARGIN = Size(1920, 1216), 96
+_TILE, _TILE_MARGIN = Size(1280, 736), 96
 _SHORTEST_SPLIT = 880
 _LEAST_ICON = 0.15
 TEXT_CELL, CORE_HEIGHT, CORE_INSET = 2, 0.4, 0.2
@@ -80,7 +80,7 @@ class _Tile(NamedTuple):
     """In cells."""
 
 
-_seen = Memory[_Tile](8)
+_seen = Memory[_Tile](12)
 _network = Detector()
 
 
@@ -128,7 +128,10 @@ def _look(rgb: Pixels) -> _Tile:
     below, beside = (-length % BLOCK for length in rgb.shape[:2])
     padded = cv2.copyMakeBorder(rgb, 0, below, 0, beside, cv2.BORDER_REPLICATE)
     maps, shapes, text = _network.run(padded)
-    return _Tile(maps, text, list(_peaks(np.ascontiguousarray(maps[..., MAPS.index("icon")]), shapes)))
+    # Copies, since what is remembered must not pin the runtime's own memory.
+    return _Tile(
+        maps.copy(), text.copy(), list(_peaks(np.ascontiguousarray(maps[..., MAPS.index("icon")]), shapes))
+    )
 
 
 def _peaks(heat: Pixels, shapes: Pixels) -> Iterator[tuple[Box, float]]:

@@ -45,12 +45,13 @@ def is_control(panel: Panel, glyph: float) -> bool:
 
 
 def find_panels(grey: Pixels, glyph: float) -> list[Panel]:
-    flat = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8)) <= _EDGE_LEVELS
+    flat = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8))
+    cv2.threshold(flat, _EDGE_LEVELS, 1, cv2.THRESH_BINARY_INV, flat)
     # A row that repeats the one above joins nothing new, and on a screen most do.
     starts = np.flatnonzero(np.concatenate([[True], (flat[1:] != flat[:-1]).any(axis=1), [True]]))
-    repeats = np.diff(starts)
+    repeats, flat = np.diff(starts), flat[starts[:-1]]
     distinct_row = np.repeat(np.arange(len(repeats)), repeats)
-    _, regions, found, _ = cv2.connectedComponentsWithStats(flat[starts[:-1]].view(np.uint8), connectivity=4)
+    _, regions, found, _ = cv2.connectedComponentsWithStats(flat, connectivity=4)
     stats = found.astype(int)
     stats[0] = 0  # The edges, which are no region.
     heights = starts[stats[:, 1] + stats[:, 3]] - starts[stats[:, 1]]

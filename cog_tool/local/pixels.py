@@ -10,9 +10,10 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 import xxhash
 from numpy.typing import NDArray
+from PIL.Image import Image
 
 from cog_tool.geometry import Box
-from cog_tool.images import HASH_SEED
+from cog_tool.images import HASH_SEED, strips_of
 from cog_tool.local.runtime import on_all_cores
 
 Pixels = NDArray[Any]
@@ -25,6 +26,13 @@ _memories: list[Memory[Any]] = []
 def area_of(box: Box) -> tuple[slice, slice]:
     x1, y1, x2, y2 = box.whole
     return slice(max(0, y1), max(0, y2)), slice(max(0, x1), max(0, x2))
+
+
+def pixels_of(image: Image) -> Pixels:
+    rgb, filled = np.empty(image.height * image.width * 3, np.uint8), 0
+    for strip in strips_of(image):
+        rgb[filled : (filled := filled + len(strip))] = np.frombuffer(strip, np.uint8)
+    return rgb.reshape(image.height, image.width, 3)
 
 
 def digest(pixels: Pixels) -> Hashable:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import threading
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from dataclasses import replace
 
 import cv2
@@ -19,42 +18,39 @@ from cog_tool.local.icons import read_icons
 from cog_tool.local.inventory import Reading
 from cog_tool.local.labels import split_line
 from cog_tool.local.panels import BoxIndex, Panel, find_panels, is_control
-from cog_tool.local.pixels import Memory, Pixels, area_of, digest
-from cog_tool.local.runtime import workers
+from cog_tool.local.pixels import Memory, Pixels, area_of, digest, pixels_of
+from cog_tool.local.runtime import own_thread
 from cog_tool.local.scale import glyph_height, shrink_for
 from cog_tool.local.texts import text_elements
 from cog_tool.local.window_buttons import note_window_buttons
 
 _SURE_ICON = 0.35
 
-_readings = Memory[Reading](8)
-_lock = threading.Lock()  # One reading already uses every core.
-_background = ThreadPoolExecutor(1)
+_readings = Memory[Reading](4)
 _waiting: list[Future[Reading]] = []
 
 
 def read_screen(image: Image) -> Reading:
-    if known := _readings.get(fingerprint(image)):
-        return known
-    with _lock:
-        rgb = np.asarray(
-            image
-        )  # Filed under its own digest, in case the caller has drawn on the image since.
-        return _readings.recall(digest(rgb), lambda: _read(rgb))
+    return _readings.get(fingerprint(image)) or own_thread("reading").submit(_recall, image).result()
 
 
 def read_soon(image: Image) -> None:
     """In the background, so that a later `read_screen` is quick. Only the latest screen waits its turn."""
     for waiting in _waiting:
         waiting.cancel()
-    _waiting[:] = [_background.submit(read_screen, image)]
+    _waiting[:] = [own_thread("reading").submit(_recall, image)]
+
+
+def _recall(image: Image) -> Reading:
+    rgb = pixels_of(image)  # Filed under its own digest, in case the caller has drawn on the image since.
+    return _readings.recall(digest(rgb), lambda: _read(rgb))
 
 
 def _read(rgb: Pixels) -> Reading:
     """Each step remembers its results by their pixels, so only what has changed is worked out again."""
     size, grey = Size(rgb.shape[1], rgb.shape[0]), cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
     glyph = glyph_height(grey)
-    finding_panels = workers().submit(_panels, grey, glyph)
+    finding_panels = own_thread("panels").submit(_panels, grey, glyph)
     detection = detect(_shrunk(rgb, glyph), size)
     panels = finding_panels.result()
     lines = ocr.read_lines(rgb, grey, detection.lines + _missed_keys(grey, panels, detection.lines, glyph))

@@ -33,6 +33,7 @@ def open_session(model: Path, provider: str = CPU) -> Any:
     options.log_severity_level = 3
     # Input sizes vary, so memory planned for one would be wasted on the next.
     options.enable_mem_pattern = False
+    options.enable_cpu_mem_arena = model.stem.startswith("detector")  # The others would hoard it.
     return onnxruntime.InferenceSession(model, options, providers=list(dict.fromkeys([provider, CPU])))
 
 
@@ -54,15 +55,17 @@ def offered_providers() -> list[str]:
 
 
 @functools.cache
-def _workers(process_id: int) -> ThreadPoolExecutor:
+def _workers(process_id: int, job: str, count: int) -> ThreadPoolExecutor:
     """Keyed by process, since a forked child inherits no threads."""
-    return ThreadPoolExecutor(CORES, "cog-tool-reading")
+    return ThreadPoolExecutor(count, f"cog-tool-{job}")
 
 
-def workers() -> ThreadPoolExecutor:
-    """For tasks that wait for no other task."""
-    return _workers(os.getpid())
+def own_thread(job: str) -> ThreadPoolExecutor:
+    """For a job with large arrays: every thread that did it would keep the memory that it freed."""
+    return _workers(os.getpid(), job, 1)
 
 
 def on_all_cores(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
-    return list(workers().map(work, items) if len(items) > 1 and CORES > 1 else map(work, items))
+    """`work` must not itself call this."""
+    workers = _workers(os.getpid(), "part", CORES)
+    return list(workers.map(work, items) if len(items) > 1 and CORES > 1 else map(work, items))

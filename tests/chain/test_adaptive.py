@@ -34,6 +34,12 @@ def test_a_close_up_may_settle_on_the_local_box(server, chain):
     assert (result.status, result.usage.calls, result.candidates[0].label) == ("found", 2, "Document")
 
 
+def test_a_likely_local_guess_beats_a_model_that_contradicts_itself(server, chain):
+    server.play("[300, 144]", "[900, 900]")
+    result = chain(None, local_confidence=1).locate("the Document menu", EDITOR)
+    assert (result.status, result.usage.calls, result.candidates[0].label) == ("ambiguous", 2, "Document")
+
+
 def test_two_independent_looks_that_agree_are_found(server, chain):
     server.play(MIDDLE, "[465, 465]")
     result = chain(None).locate("x", BLANK)

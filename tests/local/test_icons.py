@@ -121,7 +121,7 @@ def test_an_icon_can_be_the_anchor():
 
 
 def test_icons_on_the_seams_of_tiles_are_seen_once():
-    places = [(1920 + offset, 1088 + 30 * row - 60) for row, offset in enumerate((-9, -4, 0, 4, 9))]
+    places = [(1280 + offset, 736 + 30 * row - 60) for row, offset in enumerate((-9, -4, 0, 4, 9))]
     image = screen([("home", *place) for place in places], size=(3840, 2160))
     sure = sorted(
         (box.centre for box, score in detect(np.asarray(image), Size(*image.size)).icons if score > 0.3),

@@ -7,6 +7,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import onnx
 import torch
 from torch import nn
 
@@ -58,11 +59,40 @@ def _bytes(chances: torch.Tensor) -> torch.Tensor:
     return (chances * 255).to(torch.uint8)
 
 
+def take_bytes(path: Path) -> None:
+    """The pixels are already the first layer's 8-bit input; a detour through floats only costs memory."""
+    model = onnx.load(path)
+    takers = {node.input[0]: node for node in model.graph.node if node.input}
+    way_in = [takers["input"]]
+    while way_in[-1].op_type != "DequantizeLinear":
+        way_in.append(takers[way_in[-1].output[0]])
+    transpose, *detour, entry = way_in
+    entry.input[0] = transpose.output[0]
+    for node in detour:
+        model.graph.node.remove(node)
+    onnx.save(model, path)
+
+
 def write_detector(detector: Detector, text: TextBranch, build: Path, weights: Path) -> None:
     floats = build / "detector.onnx"
     export(_Shipped(detector, text), torch.zeros(1, 64, 64, 3, dtype=torch.uint8), [1, 2], floats)
+    quantise_detector(build, weights)
+    halve(shutil.copy(floats, weights / "detector_float.onnx"))
+
+
+def quantise_detector(build: Path, weights: Path) -> None:
     screens, rng = load_screens(build, "train"), np.random.default_rng(0)
     chosen = rng.choice(len(screens), _CALIBRATION_SCREENS)
     crops = (Example(screens[index]).window(rng, _CALIBRATION_SIDE)[0][None] for index in chosen)
-    quantise(floats, weights / "detector.onnx", crops, ["/flags/Conv", "/shapes/Conv"], typical=True)
-    halve(shutil.copy(floats, weights / "detector_float.onnx"))
+    as_given = {"scale": np.array(1 / 64, np.float32), "zero_point": np.array(128, np.uint8)}
+    quantise(
+        build / "detector.onnx",
+        weights / "detector.onnx",
+        crops,
+        ["/flags/Conv", "/shapes/Conv"],
+        TensorQuantOverrides={"/Div_output_0": [as_given]},
+        # Typical extremes, since the rarest ones would make every step coarse.
+        CalibMovingAverage=True,
+        CalibMovingAverageConstant=0.1,
+    )
+    take_bytes(weights / "detector.onnx")

@@ -117,7 +117,7 @@ def draw_findings(findings: Metrics, seeds: Seeds, path: Path) -> None:
             rows = np.array([(row["step"], row[key]) for row in seed[stage]["log"] if key in row])
             smoothed = np.array([part.mean(axis=0) for part in np.array_split(rows, min(20, len(rows)))])
             axes.plot(*smoothed.T, color=_COLOURS[stage], alpha=0.8)
-        axes.set(title=f"{ARMS[stage]}: training {key}, a line for each seed", xlabel="step")
+        axes.set(title=f"{ARMS[stage]}: training {key} by seed", xlabel="step")
     _bars(
         results[0], "OOD step accuracy, %", {arm: own["OOD steps"] for arm, own in findings["arms"].items()}
     )
