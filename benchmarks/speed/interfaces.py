@@ -10,6 +10,7 @@ import tempfile
 import time
 from collections.abc import Mapping
 from pathlib import Path
+from random import Random
 
 from mcp import Client, StdioServerParameters
 
@@ -40,15 +41,16 @@ async def _overheads(screens: Mapping[str, Path]) -> None:
         )
         for name, path in {**screens, "live 1080p": None}.items():
             rounds = []
-            for target in TARGETS[:31]:
+            for target in TARGETS:
                 given = {"target": target} | ({"image": str(path.resolve())} if path else {})
                 await calls[0](given)  # Or the first to meet a request would embed it for the second.
                 await calls[2](given)
-                times = [time.perf_counter()]
-                for call in calls:
-                    await call(given)
-                    times.append(time.perf_counter())
-                rounds.append([1000 * (times[at + 1] - times[at]) for at in range(3)])
+                times = [0.0] * len(calls)
+                for at in Random(target).sample(range(len(calls)), len(calls)):
+                    started = time.perf_counter()
+                    await calls[at](given)
+                    times[at] = 1000 * (time.perf_counter() - started)
+                rounds.append(times)
             python, langchain, mcp = map(statistics.median, zip(*rounds, strict=True))
             added = f"{langchain - python:+8.1f} ms{mcp - python:+6.1f} ms"
             print(f"  {name:34}{python:8.1f} ms{added}   under 10 ms")
