@@ -74,6 +74,7 @@ def split_line(grey: Pixels, line: Line, controls: Sequence[Box], icons: Sequenc
     for box in controls:
         if box.y1 < line.box.centre.y < box.y2 and box.width > 1.3 * box.height:
             cuts += [x for x in (box.x1, box.x2) if line.centres[letters[0]] < x < line.centres[letters[-1]]]
+    cuts += _edges_through(grey, line.box)
     icons = [box for box in icons if box.y1 < line.box.centre.y + 2 and line.box.centre.y - 2 < box.y2]
     cuts += [x for box in icons for x in _sides(box, line, letters, ink)]
     labels = []
@@ -97,6 +98,17 @@ def split_line(grey: Pixels, line: Line, controls: Sequence[Box], icons: Sequenc
                 )
             )
     return labels
+
+
+def _edges_through(grey: Pixels, box: Box) -> list[float]:
+    """Upright edges taller than the line, as where a menu covers the end of a label."""
+    x1, y1, x2, y2 = box.whole
+    reach = (y2 - y1) // 3
+    tall = grey[max(0, y1 - reach) : y2 + reach, x1:x2].astype(np.int16)
+    edges: list[float] = (
+        np.flatnonzero(np.abs(np.diff(tall)).min(axis=0) > _INK_CONTRAST / 2) + x1 + 1
+    ).tolist()
+    return edges
 
 
 def _sides(icon: Box, line: Line, letters: list[int], ink: Pixels) -> list[float]:

@@ -74,6 +74,13 @@ def test_labels_with_a_tick_box_between_them_are_separate():
     assert [locate(label, image).status for label in ("Whole words", "Backwards")] == ["found"] * 2
 
 
+def test_a_menus_entry_is_separate_from_the_label_that_it_covers():
+    image = form(("Tab navigation wraps", 50, 150))
+    ImageDraw.Draw(image).rectangle((130, 60, 330, 330), "white", "grey")
+    ImageDraw.Draw(image).text((135, 150), "South", "black", ImageFont.load_default(15), "lm")
+    assert locate("South", image).candidates[0].label == "South"
+
+
 def test_order_counts_the_twins():
     image = form(buttons=[("Edit", 300, y) for y in (100, 160, 220)])
     assert locate("the second Edit button", image).candidates[0].point == pytest.approx((300, 160), abs=4)
