@@ -105,10 +105,8 @@ def _edges_through(grey: Pixels, box: Box) -> list[float]:
     x1, y1, x2, y2 = box.whole
     reach = (y2 - y1) // 3
     tall = grey[max(0, y1 - reach) : y2 + reach, x1:x2].astype(np.int16)
-    edges: list[float] = (
-        np.flatnonzero(np.abs(np.diff(tall)).min(axis=0) > _INK_CONTRAST / 2) + x1 + 1
-    ).tolist()
-    return edges
+    edges = np.flatnonzero(np.abs(np.diff(tall)).min(axis=0) > _INK_CONTRAST / 2)
+    return [float(x1 + 1 + edge) for edge in edges]
 
 
 def _sides(icon: Box, line: Line, letters: list[int], ink: Pixels) -> list[float]:
