@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from cog_tool.errors import InputError
 from cog_tool.gelab.episode import MAX_TURNS, Episode
 from cog_tool.gelab.pages import SEEN_SIDE, seen
-from cog_tool.gelab.tasks import Split, Task, split_of, tasks_within
+from cog_tool.gelab.tasks import Split, Task, nth_task, split_of, tasks_within
 from cog_tool.gelab.world import SCALE, WorldSource
 from cog_tool.gelab.world_files import load_world
 from cog_tool.geometry import Point
@@ -92,8 +92,7 @@ class NavigationEnv(gymnasium.Env[Observation, Any]):
         if self._tasks:
             return self._tasks[self.np_random.integers(len(self._tasks))]
         count = len(self._names)
-        start, other = divmod(int(self.np_random.integers(count * (count - 1))), count - 1)
-        return Task(self._names[start], self._names[other + (other >= start)])
+        return nth_task(self._names, int(self.np_random.integers(count * (count - 1))))
 
     def _observe(self, episode: Episode) -> tuple[Observation, dict[str, Any]]:
         screen = _pixels(self._pictures[episode.page], self._versions[episode.page], self._side).copy()

@@ -44,8 +44,13 @@ def tasks_among(world: World, tops: Sequence[str], most: int = MAX_TASKS, seed: 
     numbers: Sequence[int] = range(len(pages) * (len(pages) - 1))
     if len(numbers) > most:
         numbers = sorted(Random(seed).sample(numbers, most))
-    pairs = (divmod(number, len(pages) - 1) for number in numbers)
-    return [Task(pages[start], pages[other + (other >= start)]) for start, other in pairs]
+    return [nth_task(pages, number) for number in numbers]
+
+
+def nth_task(pages: Sequence[str], number: int) -> Task:
+    """Of the ordered pairs of different pages."""
+    start, other = divmod(number, len(pages) - 1)
+    return Task(pages[start], pages[other + (other >= start)])
 
 
 def tasks_within(world: World, tops: Sequence[str], most: int = MAX_TASKS, seed: int = 0) -> list[Task]:

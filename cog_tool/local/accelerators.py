@@ -40,9 +40,8 @@ class Detector:
             try:
                 with self._one_at_a_time:
                     return _run(self._accelerated, rgb)
-            except (
-                Exception
-            ):  # Such as a GPU that is out of memory. The runtime's errors share no base class.
+            except Exception:
+                # Such as a GPU that is out of memory. The runtime's errors share no base class.
                 self._accelerated = None
         # Only here, since an accelerator prepares itself anew for each size of input.
         return run_without_blanks(functools.partial(_run, shipped_session("detector")), rgb)
